@@ -1,0 +1,175 @@
+/// <reference types="node" />
+
+/** Flat values added to a record. Keys and strings are cut to 200 characters, and tags to 32. */
+export type Tags = Record<string, string | number | boolean>;
+
+export interface Options {
+  /**
+   * The log. `%p` is the pid, `%i` the thread id, `%t` the start time in ms and `%%` a percent
+   * sign. `'-'` is standard output, and `false` writes nothing. Default `'windowprof.log'`.
+   */
+  file?: string | false;
+  /** Default `'collapsed'`. `'json'` is one record object a line. */
+  format?: 'collapsed' | 'json';
+  /** Added to every record. */
+  tags?: Tags;
+  /** Sampling interval, 1 to 100. Default 10. */
+  intervalMs?: number;
+  /** How far back a window may reach. Default 60000. */
+  historyMs?: number;
+  /** Cap on history, names and queued records together. Default 32. */
+  maxMemoryMb?: number;
+  /** An HTTP request or tracked call this slow is logged. Default 500. */
+  slowMs?: number | false;
+  /** An event-loop turn busy for this long is logged when it ends. Default 200. */
+  stallMs?: number | false;
+  /** A turn busy for this long is logged while it still runs. Default 5000. */
+  hangMs?: number | false;
+  /** Split each record by the request that was running. Default `false`. */
+  attribute?: boolean;
+  /** Limit on `slow` records, and separately on `stall` records. Default 60. */
+  maxRecordsPerMinute?: number;
+  /** Past it the lightest stacks are merged into their callers. Default 512. */
+  maxRecordKb?: number;
+  /** The size at which the log rotates. `false` leaves rotation to others. Default 256. */
+  maxFileMb?: number | false;
+  /** How many rotated files to keep. Default 3. */
+  keepFiles?: number;
+  /** A signal that logs the whole history. */
+  signal?: NodeJS.Signals;
+  /** Keep the map file that lets Linux `perf` name JavaScript frames. Default `false`. */
+  perfMap?: boolean;
+}
+
+/** The last `lastMs` (default 1000), or `since` to `until` on the `performance.now()` clock. */
+export type Window = (
+  | { lastMs?: number; since?: undefined; until?: undefined }
+  | { since: number; until?: number; lastMs?: undefined }
+) & { label?: string; tags?: Tags };
+
+export type Trigger = 'manual' | 'slow' | 'stall' | 'hang' | 'signal' | 'crash';
+
+/** Where the time went, in milliseconds that add up to the record's `ms`. */
+export interface Spent {
+  js: number;
+  gc: number;
+  native: number;
+  compile: number;
+  idle: number;
+  unsampled: number;
+}
+
+export interface HttpDetails {
+  method: string;
+  /** Only if it was sent. */
+  status?: number;
+  aborted?: true;
+  open?: true;
+  traceId?: string;
+  requestId?: string;
+  /** How long the loop had been busy when the request was first seen. */
+  lagMs: number;
+}
+
+/** Times are milliseconds. Lists are longest first and hold at most 20 entries. */
+export interface Header {
+  windowprof: 1;
+  id: string;
+  /** The window's start, as ISO time. */
+  start: string;
+  /** The window's start, on the `performance.now()` clock. */
+  since: number;
+  ms: number;
+  trigger: Trigger;
+  spent: Spent;
+  pid: number;
+  thread: number;
+  host: string;
+  cwd: string;
+  intervalMs: number;
+  label?: string;
+  tags?: Tags;
+  /** The window reached past the history, and was cut to it. */
+  clipped?: true;
+  http?: HttpDetails;
+  turn?: number;
+  turnMs?: number;
+  blocked?: true;
+  inFlight?: { label: string; ms: number }[];
+  also?: { trigger: Trigger; label?: string; ms: number; traceId?: string; requestId?: string }[];
+  suppressed?: number;
+  blame?: { own: number; others: { label: string; ms: number }[] };
+  waits?: { target: string; at: number; ms: number; own?: boolean }[];
+  deopts?: { frame: string; reason: string; count: number }[];
+}
+
+export interface ProfileRecord extends Header {
+  /** Heaviest first. Frames are root first. */
+  stacks: { frames: string[]; ms: number }[];
+  /** Pairs of (index in `stacks`, milliseconds), in time order. */
+  timeline: number[];
+}
+
+export type DumpResult =
+  | ({ written: true } & Header)
+  | { written: false; reason: 'not-running' | 'queue-full' | 'timeout' | (string & {}) };
+
+export interface Stats {
+  running: boolean;
+  samples: number;
+  records: number;
+  /** Triggers that were folded into another's record, or rate-limited. */
+  suppressed: number;
+  /** Records that were lost: to a full queue, a lack of memory or a failed write. */
+  dropped: number;
+  writeErrors: number;
+  samplerRestarts: number;
+  memoryBytes: number;
+  /** How far back the history really reaches. */
+  historyMs: number;
+}
+
+export interface Warning extends Error {
+  code: string;
+}
+
+export interface TrackOptions {
+  slowMs?: number | false;
+  tags?: Tags;
+}
+
+export interface Annotation extends TrackOptions {
+  label?: string;
+}
+
+/** Starts sampling. Throws on a bad option, a log that cannot be opened, or a second start. */
+export function start(options?: Options): void;
+
+/** Appends one record. Never rejects. A bad argument throws at the call. */
+export function dump(window?: Window): Promise<DumpResult>;
+
+/** The same window without the log. `null` when not running. */
+export function capture(window?: Window): Promise<ProfileRecord | null>;
+
+/** Runs `fn`, passes its result or error through, and logs its window if it was slow. */
+export function track<T>(label: string, fn: () => T, options?: TrackOptions): T;
+
+/**
+ * Names, tags or exempts (`slowMs: false`) one HTTP request, any time before it ends. `req` is
+ * Node's or Express's request, an HTTP/2 stream, Fastify's request or Koa's context.
+ */
+export function annotate(req: object, annotation: Annotation): void;
+
+/** Suspends sampling and triggers. Paused time shows as `(unsampled)`. */
+export function pause(): void;
+export function resume(): void;
+
+export function stats(): Stats;
+
+export function on(event: 'record', listener: (record: ProfileRecord) => void): void;
+export function on(event: 'warning', listener: (warning: Warning) => void): void;
+export function off(event: 'record', listener: (record: ProfileRecord) => void): void;
+export function off(event: 'warning', listener: (warning: Warning) => void): void;
+
+/** Writes what is pending, then frees everything. */
+export function stop(): Promise<void>;
