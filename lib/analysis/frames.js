@@ -1,0 +1,101 @@
+// What the text of a frame says. No Node imports: the page uses this too.
+
+/**
+ * `label` is a bracketed frame such as `[GET /users]` or `[own]`. `native` is any frame with no
+ * JavaScript source: builtins, callbacks, regular expressions, WebAssembly and `(program)`.
+ * `unknown` is `(unsampled)` and `(truncated)`.
+ * @typedef {'own' | 'dependency' | 'node' | 'native' | 'gc' | 'idle' | 'unknown' | 'label'} Kind
+ */
+
+/**
+ * @typedef {object} Frame
+ * @property {string} name
+ * @property {string} file Empty if there is none.
+ * @property {number} line Counted from 1, or 0 if there is none.
+ * @property {number} column Likewise.
+ * @property {Kind} kind
+ * @property {string} package The npm package of a dependency, else empty.
+ */
+
+/** @type {Map<string, Kind>} */
+const SPECIAL = new Map([
+  ['(idle)', 'idle'],
+  ['(garbage collector)', 'gc'],
+  ['(unsampled)', 'unknown'],
+  ['(truncated)', 'unknown'],
+]);
+
+/** The innermost package that a path lies in, or ''. @param {string} file */
+function packageOf(file) {
+  const parts = file.split(/[\\/]/);
+  const at = parts.lastIndexOf('node_modules');
+  if (at < 0 || at === parts.length - 1) return '';
+  return parts.slice(at + 1, at + (parts[at + 1].startsWith('@') ? 3 : 2)).join('/');
+}
+
+/** @param {string} text @returns {Kind} */
+function kindWithoutSource(text) {
+  const bracketed = text.startsWith('[') && text.endsWith(']') && !text.startsWith('[Symbol.');
+  return SPECIAL.get(text) ?? (bracketed ? 'label' : 'native');
+}
+
+/** @param {string} file @returns {Kind} */
+function kindOfFile(file) {
+  if (file.startsWith('node:')) return 'node';
+  return file.startsWith('wasm:') ? 'native' : 'own';
+}
+
+/** Reads `name (file:line:column)`, or a name alone. @param {string} text @returns {Frame} */
+function parseFrame(text) {
+  const open = text.endsWith(')') && !text.startsWith('RegExp: ') ? text.indexOf(' (') : -1;
+  const place = open < 0 ? '' : text.slice(open + 2, -1);
+  const position = /:(\d+)(?::(\d+))?$/.exec(place);
+  // Other tools put signatures and notes in parentheses. Only a path counts as a source.
+  if (!position && !/^[a-z]+:[^:]|\.[cm]?[jt]sx?$/.test(place)) {
+    return { name: text, file: '', line: 0, column: 0, kind: kindWithoutSource(text), package: '' };
+  }
+  const file = position ? place.slice(0, position.index) : place;
+  const owner = packageOf(file);
+  return {
+    name: text.slice(0, open),
+    file,
+    line: Number(position?.[1] ?? 0),
+    column: Number(position?.[2] ?? 0),
+    kind: owner ? 'dependency' : kindOfFile(file),
+    package: owner,
+  };
+}
+
+/** The reverse of parseFrame(). @param {Pick<Frame, 'name' | 'file' | 'line' | 'column'>} frame */
+function formatFrame({ name, file, line, column }) {
+  if (!file) return name;
+  return `${name} (${file}${line ? `:${line}` : ''}${line && column ? `:${column}` : ''})`;
+}
+
+/** A frame as it reads in a sentence: `render, lib/view.js:40`. @param {Frame} frame */
+function describeFrame({ name, file, line }) {
+  return file ? `${name}, ${file}${line ? `:${line}` : ''}` : name;
+}
+
+/** @type {WeakMap<string[], Map<number, Frame>>} */
+const parsed = new WeakMap();
+
+/**
+ * parseFrame() by frame id, parsing each frame of a tree once.
+ * @param {{ frames: string[] }} tree
+ * @returns {(id: number) => Frame}
+ */
+function frameParser({ frames }) {
+  const known = parsed.get(frames) ?? new Map();
+  parsed.set(frames, known);
+  return (id) => {
+    let frame = known.get(id);
+    if (!frame) {
+      frame = parseFrame(frames[id]);
+      known.set(id, frame);
+    }
+    return frame;
+  };
+}
+
+module.exports = { parseFrame, formatFrame, describeFrame, frameParser };

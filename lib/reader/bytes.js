@@ -1,0 +1,95 @@
+// A file or standard input as a stream of UTF-8.
+
+const fs = require('node:fs');
+const { pipeline, Readable } = require('node:stream');
+const zlib = require('node:zlib');
+
+const CHUNK_BYTES = 1024 * 1024;
+
+/** @typedef {AsyncIterable<Buffer>} Chunks */
+
+/**
+ * The first chunk, of at least two bytes if there are that many, and all the chunks again.
+ * @param {Chunks} chunks
+ * @returns {Promise<[Buffer, Chunks]>}
+ */
+async function peek(chunks) {
+  const iterator = chunks[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < 2) {
+    const next = await iterator.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  async function* all() {
+    try {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      await iterator.return?.();
+    }
+  }
+  return [head, all()];
+}
+
+/** @param {Chunks} chunks @returns {Chunks} */
+function gunzip(chunks) {
+  // Whoever iterates over the last stream gets the error.
+  return pipeline(Readable.from(chunks), zlib.createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+}
+
+/** @param {Chunks} chunks */
+async function* fromUtf16(chunks) {
+  const decoder = new TextDecoder('utf-16le');
+  for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+}
+
+/** What to undo, by a file's first two bytes: gzip, and what `>` writes in PowerShell. */
+const WRAPPERS = new Map([
+  ['1f8b', gunzip],
+  ['fffe', fromUtf16],
+]);
+
+/** @param {Buffer} head */
+const wrapperOf = (head) => WRAPPERS.get(head.toString('hex', 0, 2));
+
+/**
+ * @param {string} file Or `-`.
+ * @param {(bytes: number, size: number) => void} onProgress
+ * @returns {Promise<[Buffer, Chunks]>} The first chunk, and all of them.
+ */
+async function openBytes(file, onProgress) {
+  const size = file === '-' ? 0 : fs.statSync(file).size;
+  const source =
+    file === '-' ? process.stdin : fs.createReadStream(file, { highWaterMark: CHUNK_BYTES });
+  async function* counted() {
+    let bytes = 0;
+    for await (const chunk of source) {
+      bytes += chunk.length;
+      onProgress(bytes, size);
+      yield chunk;
+    }
+  }
+  let opened = await peek(counted());
+  for (const wrapper of WRAPPERS.values()) {
+    if (wrapperOf(opened[0]) === wrapper) opened = await peek(wrapper(opened[1]));
+  }
+  return opened;
+}
+
+/** Whether bytes can be appended to a file and read as they are. @param {string} file */
+function isAppendable(file) {
+  if (file === '-') return false;
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return !stats;
+  const head = Buffer.alloc(2);
+  const fd = fs.openSync(file, 'r');
+  try {
+    fs.readSync(fd, head);
+  } finally {
+    fs.closeSync(fd);
+  }
+  return !wrapperOf(head);
+}
+
+module.exports = { openBytes, isAppendable };
