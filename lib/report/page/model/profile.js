@@ -1,0 +1,104 @@
+/** @import { Report, Stacks, Weights } from '../types' */
+const { HIDDEN } = require('./reserved');
+const { ROOT, PrefixTree, inclusive } = require('./prefix-tree');
+
+/**
+ * Which frames to leave out.
+ * @typedef {object} Folding
+ * @property {string[]} hide Frames whose time goes to their callers.
+ * @property {boolean} mine The same for all code but the application's.
+ * @property {boolean} idle False drops idle time.
+ * @property {boolean} split False joins the stacks of different labels.
+ */
+
+const DROPPED = -1;
+const NOT_MINE = ['dependency', 'node', 'native'];
+
+/** The selected stacks, and those that they are compared with, summed and folded into one tree. */
+class Profile {
+  tree = new PrefixTree();
+  /** By node of the report's pooled tree: where its own time went in this one, or -1. */
+  destination;
+
+  /**
+   * @param {Report} report
+   * @param {Stacks[]} selected
+   * @param {Stacks[]} others
+   * @param {Folding} folding
+   */
+  constructor(report, selected, others, folding) {
+    const used = new Float64Array(report.parents.length);
+    for (const { nodes } of [...selected, ...others]) for (const node of nodes) used[node] = 1;
+    this.destination = fold(report, used, folding, this.tree);
+    this.self = this.#sum(selected);
+    this.baseSelf = this.#sum(others);
+    this.total = inclusive(this.tree.parents, this.self);
+    this.baseTotal = inclusive(this.tree.parents, this.baseSelf);
+  }
+
+  /** @param {Stacks[]} sources */
+  #sum(sources) {
+    const self = new Float64Array(this.tree.parents.length);
+    for (const { nodes, weights } of sources) {
+      for (let i = 0; i < nodes.length; i++) {
+        const node = this.destination[nodes[i]];
+        if (node !== DROPPED) self[node] += weights[i];
+      }
+    }
+    return self;
+  }
+
+  /**
+   * How wide to draw something. In a comparison that is its share of one side plus its share of
+   * the other, so that what only one side has stays visible.
+   * @param {Weights} weights
+   */
+  width({ total, baseTotal }) {
+    return total / (this.total[ROOT] || 1) + baseTotal / (this.baseTotal[ROOT] || 1);
+  }
+
+  /**
+   * By how much a share of the whole grew, from -1 to 1.
+   * @param {number} weight
+   * @param {number} baseWeight
+   */
+  change(weight, baseWeight) {
+    return weight / (this.total[ROOT] || 1) - baseWeight / (this.baseTotal[ROOT] || 1);
+  }
+}
+
+/**
+ * Copies the stacks that end at `used` nodes into `tree`, and returns where each one ends there.
+ * @param {Report} report
+ * @param {Float64Array} used
+ * @param {Folding} folding
+ * @param {PrefixTree} tree
+ */
+function fold({ parents, nodeFrames, frames }, used, { hide, mine, idle, split }, tree) {
+  const hidden = frames.map(
+    ({ text, kind }) => hide.includes(text) || (mine && NOT_MINE.includes(kind)),
+  );
+  const onPath = inclusive(parents, used);
+  const copies = new Int32Array(parents.length);
+  const destination = new Int32Array(parents.length);
+
+  for (let node = 1; node < parents.length; node++) {
+    if (onPath[node] === 0) continue;
+    const frame = nodeFrames[node];
+    const { kind } = frames[frame];
+    const caller = copies[parents[node]];
+    if (caller === DROPPED || (kind === 'idle' && !idle)) {
+      copies[node] = destination[node] = DROPPED;
+      continue;
+    }
+    const skipped = hidden[frame] || (!split && kind === 'label' && parents[node] === ROOT);
+    copies[node] = destination[node] = skipped ? caller : tree.child(caller, frame);
+    // With no function left to take its time, a stack would be a gap that nothing explains.
+    if (skipped && used[node] && frames[tree.frames[caller]].kind === 'label') {
+      destination[node] = tree.child(caller, HIDDEN);
+    }
+  }
+  return destination;
+}
+
+module.exports = { Profile, DROPPED };

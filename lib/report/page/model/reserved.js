@@ -1,0 +1,14 @@
+/**
+ * Frames that no log holds. They come first in every report's table of frames.
+ * @type {import('../types').Frame[]}
+ */
+const RESERVED_FRAMES = [
+  { text: 'all', name: 'all', place: '', kind: 'label' },
+  { text: '(too small)', name: '(too small)', place: '', kind: 'unknown' },
+  { text: '(hidden frames)', name: '(hidden frames)', place: '', kind: 'unknown' },
+];
+const ALL = 0;
+const TOO_SMALL = 1;
+const HIDDEN = 2;
+
+module.exports = { RESERVED_FRAMES, ALL, TOO_SMALL, HIDDEN };

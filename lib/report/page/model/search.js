@@ -1,0 +1,68 @@
+/** @import { Branch, Frame, Matches } from '../types' */
+/** @import { Profile } from './profile' */
+const { ALL } = require('./reserved');
+const { ROOT } = require('./prefix-tree');
+
+/** Next and previous pass over branches narrower than this share of all that matched. */
+const SMALLEST_HIT = 1e-4;
+
+/**
+ * Ignores case. Throws a SyntaxError for a bad regular expression.
+ * @param {Frame[]} frames
+ * @param {Profile} profile
+ * @param {string} query
+ * @param {boolean} isRegex
+ * @returns {Matches}
+ */
+function search(frames, profile, query, isRegex) {
+  const pattern = new RegExp(isRegex ? query : query.replace(/\W/g, '\\$&'), 'i');
+  const matching = Uint8Array.from(frames, ({ text }) => Number(pattern.test(text)));
+  matching[ALL] = 0;
+
+  const { tree } = profile;
+  const above = new Uint8Array(tree.parents.length);
+  const below = new Uint8Array(tree.parents.length);
+  let weight = 0;
+  let baseWeight = 0;
+  for (let node = 1; node < above.length; node++) {
+    below[node] = matching[tree.frames[node]];
+    above[node] = below[node] | above[tree.parents[node]];
+    weight += above[node] * profile.self[node];
+    baseWeight += above[node] * profile.baseSelf[node];
+  }
+  for (let node = below.length - 1; node > ROOT; node--) below[tree.parents[node]] |= below[node];
+  return { frames: matching, above, below, weight, baseWeight };
+}
+
+/**
+ * The outermost matching branches: widest first, or in time order.
+ * @param {Profile} profile
+ * @param {Branch} root
+ * @param {Matches} matches
+ */
+function findHits(profile, root, matches) {
+  const matched = { ...root, total: matches.weight, baseTotal: matches.baseWeight };
+  const narrowest = profile.width(matched) * SMALLEST_HIT;
+  const hits = [];
+  const pending = [root];
+  for (let branch = pending.pop(); branch; branch = pending.pop()) {
+    if (profile.width(branch) < narrowest) continue;
+    if (matches.frames[branch.frame]) hits.push(branch);
+    else if (branch.reaches(matches)) for (const child of branch.children()) pending.push(child);
+  }
+  return hits.sort((a, b) => (a.at ?? 0) - (b.at ?? 0) || profile.width(b) - profile.width(a));
+}
+
+/**
+ * The position after or before `index` among `count`, going round. -1 is no position.
+ * @param {number} index
+ * @param {number} direction 1 or -1
+ * @param {number} count
+ */
+function cycle(index, direction, count) {
+  if (count === 0) return -1;
+  if (index < 0) return direction > 0 ? 0 : count - 1;
+  return (index + direction + count) % count;
+}
+
+module.exports = { search, findHits, cycle };

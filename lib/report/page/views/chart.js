@@ -1,0 +1,196 @@
+/** @import { App, Incident, View } from '../types' */
+const { CAUSES } = require('../colors');
+const { h, fill, prepareCanvas, swatch } = require('../dom');
+const { formatClock, formatDay, formatWeight, formatWhen } = require('../format');
+const { remembering } = require('../model/scene');
+const { hideTooltip, showTooltip } = require('./tooltip');
+
+const LEFT = 76;
+const RIGHT = 16;
+const TOP = 10;
+const BOTTOM = 20;
+const THINNEST_BAR = 3;
+/** How far the pointer may miss a bar, or move during a click. */
+const SLACK = 5;
+const DAY_MS = 86_400_000;
+const TICK_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 21_600, 86_400].map(
+  (seconds) => seconds * 1000,
+);
+
+/**
+ * The records over time. Height is duration, on a square-root scale so that one long record does
+ * not flatten the others, and colour is the cause.
+ * @param {App} app
+ * @returns {View}
+ */
+function chartView(app) {
+  const { records } = app.report;
+  const canvas = h('canvas', { role: 'img', ariaLabel: 'Records over time' });
+  const brush = h('div', { className: 'brush', hidden: true });
+  const legend = h('div', { className: 'legend' });
+  const element = h('section', { id: 'chart' }, legend, h('div', {}, canvas, brush));
+  fill(legend, [
+    h('span', { className: 'hint' }, 'Click a record, or drag across a time range'),
+    ...[...new Set(records.map(({ cause }) => cause))]
+      .map((cause) => CAUSES[cause])
+      .map(({ name, color }) => h('span', {}, swatch(color), name)),
+  ]);
+
+  const first = records[0].at;
+  const last = records.reduce((end, { at, header }) => Math.max(end, at + header.ms), first + 1);
+  const whenChanged = remembering();
+  let [from, to] = [first, last];
+  /** Tallest first, so that none is hidden behind another. */
+  let bars = [{ record: records[0], x: 0, width: 0, top: 0 }];
+  /** @type {number | undefined} */
+  let dragStart;
+
+  const plotWidth = () => canvas.clientWidth - LEFT - RIGHT;
+  const xOf = (/** @type {number} */ at) => LEFT + ((at - from) / (to - from)) * plotWidth();
+  const timeAt = (/** @type {number} */ x) => from + ((x - LEFT) / plotWidth()) * (to - from);
+
+  function draw() {
+    const { state, selection } = app.scene;
+    [from, to] = state.range[1] > state.range[0] ? state.range : [first, last];
+    const { context, width, height, ink } = prepareCanvas(canvas);
+    const floor = height - BOTTOM;
+    const visible = records
+      .filter(({ at, header }) => at <= to && at + header.ms >= from)
+      .sort((a, b) => b.header.ms - a.header.ms);
+    const ceiling = roundUp(visible[0]?.header.ms || 1);
+    const yOf = (/** @type {number} */ ms) => floor - Math.sqrt(ms / ceiling) * (floor - TOP);
+
+    context.fillStyle = ink;
+    context.textAlign = 'right';
+    for (const ms of [0, ceiling / 4, ceiling]) {
+      context.globalAlpha = 0.65;
+      context.fillText(formatWeight(ms), LEFT - 8, yOf(ms));
+      context.globalAlpha = 0.12;
+      context.fillRect(LEFT, Math.round(yOf(ms)), width - LEFT - RIGHT, 1);
+    }
+    context.globalAlpha = 0.65;
+    drawClock(context, floor);
+
+    const scale = plotWidth() / (to - from);
+    bars = visible.map((record) => {
+      const x = LEFT + Math.max(0, record.at - from) * scale;
+      const end = LEFT + (Math.min(to, record.at + record.header.ms) - from) * scale;
+      const top = Math.min(yOf(record.header.ms), floor - THINNEST_BAR);
+      return { record, x, top, width: Math.max(THINNEST_BAR, end - x - 1) };
+    });
+    const chosen = new Set(selection.chosen);
+    for (const isChosen of [false, true]) {
+      context.globalAlpha = isChosen ? 1 : 0.25;
+      for (const bar of bars) {
+        if (chosen.has(bar.record) !== isChosen) continue;
+        context.fillStyle = CAUSES[bar.record.cause].color;
+        context.fillRect(bar.x, bar.top, bar.width, floor - bar.top);
+        if (bar.record !== selection.single) continue;
+        context.strokeStyle = ink;
+        context.strokeRect(bar.x - 0.5, bar.top - 0.5, bar.width + 1, floor - bar.top + 1);
+      }
+    }
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {number} floor
+   */
+  function drawClock(context, floor) {
+    const least = ((to - from) / plotWidth()) * 100;
+    const step = TICK_STEPS.find((each) => each >= least) ?? Math.ceil(least / DAY_MS) * DAY_MS;
+    const offset = new Date(from).getTimezoneOffset() * 60_000;
+    context.textAlign = 'center';
+    for (let at = Math.ceil((from - offset) / step) * step + offset; at <= to; at += step) {
+      const isMidnight = (at - offset) % DAY_MS === 0;
+      const x = xOf(at);
+      context.fillRect(Math.round(x), floor, 1, 4);
+      if (x > canvas.clientWidth - 28) continue;
+      context.fillText(isMidnight ? formatDay(at) : formatClock(at), x, floor + 12);
+    }
+  }
+
+  /**
+   * The bar in front at the pointer, or else the nearest one within reach.
+   * @param {MouseEvent} event
+   * @returns {Incident | undefined}
+   */
+  function recordAt({ offsetX, offsetY }) {
+    let best;
+    let bestDistance = Infinity;
+    for (const { record, x, width, top } of bars) {
+      const beside = Math.max(0, x - offsetX, offsetX - x - width);
+      const distance = beside + Math.max(0, top - offsetY);
+      if (beside <= SLACK && distance <= bestDistance) [best, bestDistance] = [record, distance];
+    }
+    return best;
+  }
+
+  /**
+   * The pixels that a drag has covered, once it is too long for a click.
+   * @param {MouseEvent} event
+   */
+  function dragged({ offsetX }) {
+    if (dragStart === undefined || Math.abs(offsetX - dragStart) <= SLACK) return undefined;
+    return [Math.min(dragStart, offsetX), Math.max(dragStart, offsetX)];
+  }
+
+  function endDrag() {
+    dragStart = undefined;
+    brush.hidden = true;
+    hideTooltip();
+  }
+
+  canvas.onpointerdown = (event) => {
+    if (event.button !== 0) return;
+    dragStart = event.offsetX;
+    canvas.setPointerCapture(event.pointerId);
+  };
+  canvas.onpointermove = (event) => {
+    const span = dragged(event);
+    brush.hidden = !span;
+    if (span) {
+      Object.assign(brush.style, { left: `${span[0]}px`, width: `${span[1] - span[0]}px` });
+      return showTooltip(event, [formatWhen(timeAt(span[0]), timeAt(span[1]))]);
+    }
+    const record = recordAt(event);
+    if (!record) return hideTooltip();
+    showTooltip(event, [
+      h('b', {}, record.label),
+      h(
+        'p',
+        { className: 'muted' },
+        `${formatWeight(record.header.ms)} · ${formatWhen(record.at)}`,
+      ),
+      h('p', {}, record.verdict),
+    ]);
+  };
+  canvas.onpointerup = (event) => {
+    if (dragStart === undefined) return;
+    const span = dragged(event);
+    endDrag();
+    if (span) app.set({ range: span.map((x) => Math.round(timeAt(x))), record: '' });
+    else app.set({ record: recordAt(event)?.header.id ?? '' });
+  };
+  canvas.onpointercancel = endDrag;
+  canvas.onpointerleave = hideTooltip;
+
+  return {
+    element,
+    render() {
+      const { selection, dark } = app.scene;
+      whenChanged([selection, dark, canvas.clientWidth, devicePixelRatio], draw);
+    },
+  };
+}
+
+/**
+ * The next round number whose quarter is round too.
+ * @param {number} value
+ */
+function roundUp(value) {
+  const step = 4 * 10 ** Math.floor(Math.log10(value) - 1);
+  return Math.ceil(value / step) * step;
+}
+
+module.exports = { chartView };

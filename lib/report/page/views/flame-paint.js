@@ -1,0 +1,83 @@
+/** @import { App, Branch } from '../types' */
+/** @import { Box } from '../model/layout' */
+const { changeColor, frameColor, kindColor, matchColor } = require('../colors');
+const { ALL } = require('../model/reserved');
+
+const ROW_HEIGHT = 20;
+const PADDING = 5;
+const NARROWEST_LABEL = 26;
+
+/**
+ * @param {App} app
+ * @param {Box} box
+ */
+function colorOf({ report, scene }, { branch, merged }) {
+  const { matches, against, profile, dark } = scene;
+  if (matches) {
+    const matched = merged
+      ? merged.some((each) => each.reaches(matches))
+      : matches.frames[branch.frame];
+    if (matched) return matchColor(dark);
+  }
+  if (merged && merged.length > 1) return kindColor('unknown', dark);
+  if (!against) return frameColor(report.frames[branch.frame], dark);
+  return changeColor(profile.change(branch.total, branch.baseTotal) / profile.width(branch), dark);
+}
+
+/**
+ * Draws one row of the graph.
+ * @param {App} app
+ * @param {{ context: CanvasRenderingContext2D, ink: string }} surface
+ * @param {Box[]} boxes
+ * @param {number} y
+ * @param {Branch | undefined} outlined
+ */
+function paintRow(app, { context, ink }, boxes, y, outlined) {
+  for (const box of boxes) {
+    const { x, width, branch } = box;
+    context.globalAlpha = branch.depth < app.scene.zoomed.depth ? 0.5 : 1;
+    context.fillStyle = colorOf(app, box);
+    context.fillRect(x, y, width > 2 ? width - 1 : Math.max(width, 0.75), ROW_HEIGHT - 1);
+    context.fillStyle = context.strokeStyle = ink;
+    if (branch === outlined)
+      context.strokeRect(x + 0.5, y + 0.5, Math.max(0, width - 2), ROW_HEIGHT - 2);
+    if (width >= NARROWEST_LABEL) paintLabel(app, context, box, y + ROW_HEIGHT / 2);
+  }
+}
+
+/**
+ * The name, then as much of the place as there is room for.
+ * @param {App} app
+ * @param {CanvasRenderingContext2D} context
+ * @param {Box} box
+ * @param {number} y
+ */
+function paintLabel({ report }, context, { x, width, branch, merged }, y) {
+  const frame = report.frames[branch.frame];
+  const room = width - 2 * PADDING;
+  const name = shorten(context, merged ? `${merged.length} narrow frames` : frame.name, room);
+  context.fillText(name, x + PADDING, y);
+  if (merged || branch.frame === ALL || name !== frame.name) return;
+  const used = context.measureText(name).width + 8;
+  if (room - used < 2 * NARROWEST_LABEL) return;
+  context.globalAlpha *= 0.68;
+  context.fillText(shorten(context, frame.place, room - used), x + PADDING + used, y);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {number} room
+ */
+function shorten(context, text, room) {
+  let { width } = context.measureText(text);
+  let shown = text;
+  for (let length = text.length; width > room && length > 0; ) {
+    length = Math.floor((length * room) / width);
+    shown = `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…`;
+    width = context.measureText(shown).width;
+  }
+  return shown;
+}
+
+module.exports = { ROW_HEIGHT, paintRow };

@@ -1,0 +1,101 @@
+/** @import { App, FunctionRow, StackView } from '../types' */
+/** @import { Column } from './table' */
+const { h, fill } = require('../dom');
+const { functionRows, neighbours } = require('../model/functions');
+const { remembering } = require('../model/scene');
+const { cycle } = require('../model/search');
+const { frameActions, frameTitle, weightColumns } = require('./frame');
+const { Table } = require('./table');
+
+/**
+ * Every function with its self and total time, and the callers and callees of the chosen one.
+ * @param {App} app
+ * @returns {StackView}
+ */
+function functionsView(app) {
+  const { frames } = app.report;
+  const choose = (/** @type {FunctionRow} */ { frame }) => app.set({ fn: frames[frame].text });
+
+  /**
+   * @param {string} name
+   * @param {{ onSort?: (sort: string) => void, onMove?: (row: FunctionRow) => void }} [options]
+   * @returns {Table<FunctionRow>}
+   */
+  const tableOf = (name, options) =>
+    new Table({ name, rowHeight: 24, onClick: choose, ...options });
+  const table = tableOf('Functions', {
+    onSort: (sort) => app.set({ sort }),
+    onMove: ({ frame }) => app.set({ fn: frames[frame].text }, { replace: true }),
+  });
+  const related = { callers: tableOf('Callers'), callees: tableOf('Callees') };
+  const inspector = h('div', { className: 'bar inspector', ariaLive: 'polite' });
+  const relatives = h(
+    'div',
+    { className: 'relatives' },
+    related.callers.element,
+    related.callees.element,
+  );
+  const actions = frameActions(app, () => table.currentRow);
+  const sums = remembering();
+
+  /**
+   * @param {string} title
+   * @returns {Column<FunctionRow>}
+   */
+  const nameColumn = (title) => ({
+    key: 'name',
+    title,
+    cell: ({ frame }) => [frameTitle(app, frame)],
+    order: ({ frame }) => frames[frame].text,
+  });
+
+  function render() {
+    const { profile, state, matches, against } = app.scene;
+    const all = sums([profile], () => functionRows(profile));
+    const rows = all.filter(({ frame }) => !matches || matches.frames[frame]);
+    const columns = [
+      ...weightColumns(app, 'self'),
+      ...weightColumns(app, 'total'),
+      nameColumn('Function'),
+    ];
+    const sortable = columns.some(({ key }) => state.sort.replace(/^-/, '') === key);
+    table.load(columns, rows, sortable ? state.sort : against ? '-selfChange' : '-self');
+
+    const chosen = all.find(({ frame }) => frames[frame].text === state.fn);
+    relatives.hidden = !chosen;
+    if (chosen) {
+      fill(inspector, actions.inspect(chosen));
+      const { callers, callees } = neighbours(profile, chosen.frame);
+      showRelated(related.callers, 'Called by', callers);
+      showRelated(related.callees, 'Calls', callees);
+    } else {
+      fill(inspector, [
+        h('span', { className: 'muted' }, 'Choose a function to see its callers and callees.'),
+      ]);
+    }
+    table.highlight(chosen ? rows.indexOf(chosen) : -1);
+  }
+
+  /**
+   * @param {Table<FunctionRow>} side
+   * @param {string} title
+   * @param {FunctionRow[]} rows
+   */
+  function showRelated(side, title, rows) {
+    side.load([...weightColumns(app, 'total'), nameColumn(title)], rows, '-total');
+    side.highlight(-1);
+  }
+
+  return {
+    element: h('div', { id: 'functions', className: 'pane' }, table.element, inspector, relatives),
+    render,
+    keys: actions.keys,
+    step(direction) {
+      const index = cycle(table.current, direction, table.rows.length);
+      if (index >= 0) choose(table.rows[index]);
+      return { index, count: table.rows.length };
+    },
+  };
+}
+
+module.exports = { functionsView };

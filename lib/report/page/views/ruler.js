@@ -1,0 +1,49 @@
+/** @import { App, View } from '../types' */
+const { h, fill } = require('../dom');
+const { formatWeight } = require('../format');
+
+const PIXELS_PER_TICK = 90;
+
+/**
+ * The clock above a record in time order, and its outbound calls on the same scale.
+ * @param {App} app
+ * @returns {View}
+ */
+function rulerView(app) {
+  const element = h('div', { id: 'ruler' });
+
+  function render() {
+    const { view, zoomed, selection } = app.scene;
+    element.hidden = view !== 'time';
+    if (element.hidden) return;
+    const from = zoomed.at ?? 0;
+    const to = from + zoomed.total;
+    const percent = (/** @type {number} */ ms) => `${(ms / zoomed.total) * 100}%`;
+
+    const least = Math.max(1, (zoomed.total / Math.max(1, element.clientWidth)) * PIXELS_PER_TICK);
+    const magnitude = 10 ** Math.floor(Math.log10(least));
+    const step = magnitude * ([1, 2, 5].find((each) => each * magnitude >= least) ?? 10);
+    const ticks = [];
+    for (let at = Math.ceil(from / step) * step; at < to; at += step) {
+      ticks.push(h('span', { style: { left: percent(at - from) } }, formatWeight(at)));
+    }
+
+    const lanes = (selection.single?.header.waits ?? [])
+      .filter(({ at, ms }) => at < to && at + ms > from)
+      .sort((a, b) => a.at - b.at)
+      .map(({ target, at, ms, own }) => {
+        const start = Math.max(at, from);
+        const style = {
+          marginLeft: percent(start - from),
+          width: percent(Math.min(at + ms, to) - start),
+        };
+        const text = `${target} ${formatWeight(ms)}${own === false ? ', not its own' : ''}`;
+        return h('div', { className: 'wait', title: text, style }, text);
+      });
+    fill(element, [h('div', { className: 'ticks' }, ...ticks), ...lanes]);
+  }
+
+  return { element, render };
+}
+
+module.exports = { rulerView };
