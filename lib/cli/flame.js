@@ -7,7 +7,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { InvalidArgumentError } = require('commander');
 const reader = require('../reader');
-const { causeOf, InputError } = require('../reader/errors');
+const { causeOf, InputError, NoMatchError } = require('../reader/errors');
 const { addInputOptions, filesOrDefault, nonNegative, readOptions } = require('./input');
 const { note, warn } = require('./terminal');
 
@@ -84,6 +84,18 @@ async function collect(files, options) {
   return entries;
 }
 
+/** @param {string} file @param {import('../reader/model').ReadOptions} options */
+async function readBaseline(file, options) {
+  // An id or a time picks out the incident, which the baseline is not expected to hold.
+  const timeless = { ...options, id: undefined, since: undefined, until: undefined };
+  try {
+    return { file, profile: await reader.readProfile([file], timeless) };
+  } catch (error) {
+    if (error instanceof NoMatchError) error.message += ` in ${file}`;
+    throw error;
+  }
+}
+
 /** @param {string} file */
 function openInBrowser(file) {
   const opener = OPENERS[process.platform] ?? 'xdg-open';
@@ -107,12 +119,8 @@ async function flame(given, flags) {
   };
   const options = { ...readOptions(flags), onWarning };
   const entries = await collect(files, options);
-  // An id or a time picks out the incident, which the baseline is not expected to hold.
-  const baseOptions = { ...options, id: undefined, since: undefined, until: undefined };
-  const baseline = flags.baseline && {
-    file: flags.baseline,
-    profile: await reader.readProfile([flags.baseline], baseOptions),
-  };
+  const baseline =
+    flags.baseline === undefined ? undefined : await readBaseline(flags.baseline, options);
 
   const { title, reverse, minWidth, output } = flags;
   const { packed, merging } = pack(entries, { title, reverse, minWidth, baseline, notes });

@@ -3,6 +3,7 @@
 /** @import { Entry, Profile } from '../reader/model' */
 /** @import { Packed } from './page/types' */
 const path = require('node:path');
+const { suspects } = require('../analysis/culprit');
 const { verdict } = require('../analysis/verdict');
 const { formatCount, formatShare } = require('./page/format');
 const { TOO_SMALL } = require('./page/model/reserved');
@@ -17,6 +18,16 @@ const { prune } = require('./prune');
  * @property {{ file: string, profile: Profile }} [baseline]
  * @property {string[]} [notes] To show at the top of the page.
  */
+
+/**
+ * The frame that a verdict blames in a stack.
+ * @param {Entry['tree']} tree
+ * @param {number} node
+ */
+function blamedFrame(tree, node) {
+  const [{ blamed }] = suspects({ tree, nodes: [node], weights: [0] });
+  return tree.frames[tree.frame[blamed]];
+}
 
 /** @param {Profile} profile */
 function stacksOf({ tree, self }) {
@@ -57,8 +68,9 @@ function pack(entries, { title, reverse = false, minWidth, baseline, notes = [] 
   for (const entry of entries) {
     const { header } = entry;
     if (header) {
-      const { cause, text } = verdict({ ...entry, header });
-      records.push({ header, cause, verdict: text, ...pool.add(entry) });
+      const { cause, text, node } = verdict({ ...entry, header });
+      const culprit = node ? blamedFrame(entry.tree, node) : undefined;
+      records.push({ header, cause, verdict: text, culprit, ...pool.add(entry) });
     } else {
       plain.push(pool.add(entry));
     }
@@ -66,6 +78,7 @@ function pack(entries, { title, reverse = false, minWidth, baseline, notes = [] 
   const base = baseline && {
     source: path.basename(baseline.file),
     unit: baseline.profile.unit,
+    records: baseline.profile.records,
     ...pool.add(stacksOf(baseline.profile)),
   };
 

@@ -66,7 +66,7 @@ function changeColor(change, dark) {
 
 /** @param {boolean} dark */
 function matchColor(dark) {
-  return dark ? '#a3239a' : '#f77ff0';
+  return dark ? '#a3239a' : '#f896f2';
 }
 
 /** @type {Record<Cause, { name: string, color: string }>} */

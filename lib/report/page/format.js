@@ -35,13 +35,13 @@ function formatShare(part, whole) {
 }
 
 /**
- * A change of share, in percentage points.
- * @param {number} change From -1 to 1.
+ * @param {number} change In milliseconds, or else a share from -1 to 1, which is given in points.
+ * @param {boolean} inMs
  */
-function formatChange(change) {
-  const points = Math.abs(change * 100).toFixed(1);
-  if (points === '0.0') return '0.0 pt';
-  return `${change > 0 ? '+' : '−'}${points} pt`;
+function formatChange(change, inMs) {
+  const size = number.format(Math.abs(inMs ? change : change * 100));
+  const sign = change > 0 ? '+' : '−';
+  return `${size === '0' ? '' : sign}${size} ${inMs ? 'ms' : 'pt'}`;
 }
 
 /** @param {number} at */

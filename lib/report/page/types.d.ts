@@ -26,6 +26,8 @@ export interface PackedRecord extends Stacks {
   header: Header;
   cause: Cause;
   verdict: string;
+  /** The frame that the verdict names, if it names one. */
+  culprit?: string;
 }
 
 /** What the command hands to the page. */
@@ -43,7 +45,7 @@ export interface Packed {
   records: PackedRecord[];
   /** The stacks of each file that has no records. */
   plain: Stacks[];
-  baseline?: Stacks & { source: string; unit: string };
+  baseline?: Stacks & { source: string; unit: string; records: number };
 }
 
 export interface Incident extends PackedRecord {
@@ -67,6 +69,8 @@ export interface State {
   listSort: string;
   view: string;
   zoom: number[];
+  /** In time order, a stretch that was dragged across, in ms from the window's start. */
+  span: number[];
   reverse: boolean;
   flip: boolean;
   search: string;
@@ -134,6 +138,15 @@ export interface Matches {
   baseWeight: number;
 }
 
+/** The other side of a comparison. */
+export interface Comparison {
+  name: string;
+  unit: string;
+  stacks: Stacks[];
+  /** How many records each side has, if both are made of records. Otherwise shares are compared. */
+  records?: [here: number, there: number];
+}
+
 /** The state, and all that follows from it. */
 export interface Scene {
   state: State;
@@ -143,10 +156,12 @@ export interface Scene {
   profile: Profile;
   root: Branch;
   zoomed: Branch;
+  /** In time order, the stretch on screen. */
+  span: number[];
   matches?: Matches;
   searchError?: string;
   /** What the selection is compared with, if anything. */
-  against?: { name: string; unit: string };
+  against?: Comparison;
   dark: boolean;
 }
 

@@ -13,6 +13,21 @@ const { lineage } = require('./branches');
 const NARROWEST_PX = 2;
 
 /**
+ * Adds rows for as long as the last one has something to show beneath it.
+ * @param {Box[][]} rows
+ * @param {(parent: Box, row: Box[]) => void} placeChildren
+ */
+function growRows(rows, placeChildren) {
+  for (;;) {
+    /** @type {Box[]} */
+    const row = [];
+    for (const box of rows[rows.length - 1]) if (!box.merged) placeChildren(box, row);
+    if (row.length === 0) return rows;
+    rows.push(row);
+  }
+}
+
+/**
  * Places the zoomed branch, its ancestors and all that can be seen beneath it.
  * @param {Profile} profile
  * @param {Branch} zoomed
@@ -21,38 +36,43 @@ const NARROWEST_PX = 2;
  */
 function layOut(profile, zoomed, width) {
   const scale = width / profile.width(zoomed);
-  /** @type {Box[][]} */
   const rows = lineage(zoomed).map((branch) => [{ x: 0, width, branch }]);
-  for (;;) {
-    /** @type {Box[]} */
-    const row = [];
-    for (const box of rows[rows.length - 1]) if (!box.merged) placeChildren(box, row);
-    if (row.length === 0) return rows;
-    rows.push(row);
-  }
-
-  /**
-   * @param {Box} parent
-   * @param {Box[]} row
-   */
-  function placeChildren(parent, row) {
-    let x = parent.x;
+  return growRows(rows, (parent, row) => {
+    let { x } = parent;
     /** @type {Box | undefined} */
     let last;
     for (const branch of parent.branch.children()) {
-      if (branch.at !== undefined) x = ((branch.at - (zoomed.at ?? 0)) / zoomed.total) * width;
       const size = profile.width(branch) * scale;
-      const narrow = size < NARROWEST_PX;
-      if (narrow && last?.merged && x - last.x - last.width < 0.01) {
+      if (last?.merged) {
         last.merged.push(branch);
         last.width += size;
       } else {
-        last = { x, width: size, branch, merged: narrow ? [branch] : undefined };
+        last = { x, width: size, branch, merged: size < NARROWEST_PX ? [branch] : undefined };
         row.push(last);
       }
       x += size;
     }
-  }
+  });
 }
 
-module.exports = { layOut };
+/**
+ * Places a stretch of a tree in time order. Each column of pixels shows the stack at its middle,
+ * so a busy stretch keeps its look however many calls it holds.
+ * @param {Branch} root
+ * @param {number[]} span From and to, in ms.
+ * @param {number} width In pixels.
+ * @returns {Box[][]}
+ */
+function layOutInTime(root, [from, to], width) {
+  /** @param {number} at */
+  const xOf = (at) => Math.round(Math.max(0, Math.min(1, (at - from) / (to - from))) * width);
+  return growRows([[{ x: 0, width, branch: root }]], (parent, row) => {
+    for (const branch of parent.branch.children()) {
+      const { at = 0, total } = branch;
+      const [x, end] = [xOf(at), xOf(at + total)];
+      if (end > x) row.push({ x, width: end - x, branch });
+    }
+  });
+}
+
+module.exports = { layOut, layOutInTime };

@@ -1,4 +1,4 @@
-/** @import { Report, Stacks, Weights } from '../types' */
+/** @import { Comparison, Report, Stacks, Weights } from '../types' */
 const { HIDDEN } = require('./reserved');
 const { ROOT, PrefixTree, inclusive } = require('./prefix-tree');
 
@@ -23,10 +23,11 @@ class Profile {
   /**
    * @param {Report} report
    * @param {Stacks[]} selected
-   * @param {Stacks[]} others
    * @param {Folding} folding
+   * @param {Comparison} [against]
    */
-  constructor(report, selected, others, folding) {
+  constructor(report, selected, folding, against) {
+    const others = against?.stacks ?? [];
     const used = new Float64Array(report.parents.length);
     for (const { nodes } of [...selected, ...others]) for (const node of nodes) used[node] = 1;
     this.destination = fold(report, used, folding, this.tree);
@@ -34,6 +35,8 @@ class Profile {
     this.baseSelf = this.#sum(others);
     this.total = inclusive(this.tree.parents, this.self);
     this.baseTotal = inclusive(this.tree.parents, this.baseSelf);
+    /** What each side is divided by to compare them: its number of records, or else its total. */
+    this.divisors = against?.records ?? [this.total[ROOT] || 1, this.baseTotal[ROOT] || 1];
   }
 
   /** @param {Stacks[]} sources */
@@ -49,21 +52,21 @@ class Profile {
   }
 
   /**
-   * How wide to draw something. In a comparison that is its share of one side plus its share of
-   * the other, so that what only one side has stays visible.
+   * How wide to draw something. In a comparison that is the two sides together, so that what
+   * only one of them has stays visible.
    * @param {Weights} weights
    */
   width({ total, baseTotal }) {
-    return total / (this.total[ROOT] || 1) + baseTotal / (this.baseTotal[ROOT] || 1);
+    return total / this.divisors[0] + baseTotal / this.divisors[1];
   }
 
   /**
-   * By how much a share of the whole grew, from -1 to 1.
+   * By how much something grew: in ms per record, or else as a share of the whole.
    * @param {number} weight
    * @param {number} baseWeight
    */
   change(weight, baseWeight) {
-    return weight / (this.total[ROOT] || 1) - baseWeight / (this.baseTotal[ROOT] || 1);
+    return weight / this.divisors[0] - baseWeight / this.divisors[1];
   }
 }
 

@@ -1,4 +1,4 @@
-/** @import { Report, Scene, Selection, Stacks, State } from '../types' */
+/** @import { Comparison, Report, Scene, Selection, State } from '../types' */
 const { backtraceTree } = require('./backtrace-tree');
 const { follow } = require('./branches');
 const { callTree } = require('./call-tree');
@@ -28,15 +28,26 @@ function remembering() {
  * @param {Report} report
  * @param {Selection} selection
  * @param {string} diff
- * @returns {{ name: string, unit: string, stacks: Stacks[] } | undefined}
+ * @returns {Comparison | undefined}
  */
-function otherSide({ baseline, records, unit }, { chosen }, diff) {
+function otherSide({ baseline, records, unit }, { chosen, stacks }, diff) {
+  /** @type {(there: number) => Comparison['records']} */
+  const counts = (there) =>
+    there > 0 && chosen.length > 0 && chosen.length === stacks.length
+      ? [chosen.length, there]
+      : undefined;
   if (diff === 'baseline' && baseline) {
-    return { name: baseline.source, unit: baseline.unit, stacks: [baseline] };
+    return {
+      name: baseline.source,
+      unit: baseline.unit,
+      stacks: [baseline],
+      records: counts(baseline.records),
+    };
   }
   if (diff !== 'rest' || chosen.length === records.length) return undefined;
   const isChosen = new Set(chosen);
-  return { name: 'the rest', unit, stacks: records.filter((record) => !isChosen.has(record)) };
+  const rest = records.filter((record) => !isChosen.has(record));
+  return { name: 'the rest', unit, stacks: rest, records: counts(rest.length) };
 }
 
 /**
@@ -49,7 +60,7 @@ function sceneMaker(report) {
   const [selections, sides, profiles, roots, searches] = Array.from({ length: 5 }, remembering);
 
   return (state, systemIsDark) => {
-    const { record, label, range, filter, hide, mine, idle } = state;
+    const { record, label, range, filter, mine, idle } = state;
     const selection = selections([record, label, String(range), filter], () =>
       select(report, state),
     );
@@ -62,10 +73,12 @@ function sceneMaker(report) {
     const against = sides([selection, diff], () => otherSide(report, selection, diff));
     // Under different labels no frame would be on both sides of a comparison with the rest.
     const byLabel = state.split && chosen.length > 1 && !against && view !== 'functions';
+    // Likewise [own], which only slow records have.
+    const hide = against ? [...state.hide, '[own]'] : state.hide;
     const folding = { hide, mine, idle, split: byLabel || report.records.length === 0 };
     const profile = profiles(
       [selection, against, JSON.stringify(folding)],
-      () => new Profile(report, stacks, against?.stacks ?? [], folding),
+      () => new Profile(report, stacks, folding, against),
     );
 
     const reversed = view === 'backtrace' || (view === 'flame' && state.reverse);
@@ -84,8 +97,10 @@ function sceneMaker(report) {
     });
 
     const zoomed = follow(root, state.zoom);
+    const { at = 0, total } = zoomed;
+    const span = state.span[1] > state.span[0] ? state.span : [at, at + total];
     const dark = state.theme ? state.theme === 'dark' : systemIsDark;
-    return { state, selection, view, profile, root, zoomed, against, dark, ...found };
+    return { state, selection, view, profile, root, zoomed, span, against, dark, ...found };
   };
 }
 

@@ -14,6 +14,7 @@ function defaultState(report) {
     listSort: '-ms',
     view: 'flame',
     zoom: [],
+    span: [],
     reverse: report.reverse,
     flip: false,
     search: '',
@@ -50,7 +51,8 @@ const RESHAPING = /** @type {const} */ ([
  */
 function changeState(state, change) {
   const reshaped = RESHAPING.some((key) => key in change && change[key] !== state[key]);
-  return { ...state, zoom: reshaped ? [] : state.zoom, ...change };
+  const unzoomed = reshaped || change.zoom ? { zoom: [], span: [] } : {};
+  return { ...state, ...unzoomed, ...change };
 }
 
 /**

@@ -3,6 +3,7 @@ const { CAUSES } = require('../colors');
 const { h, fill, prepareCanvas, swatch } = require('../dom');
 const { formatClock, formatDay, formatWeight, formatWhen } = require('../format');
 const { remembering } = require('../model/scene');
+const { watchPointer } = require('./drag');
 const { hideTooltip, showTooltip } = require('./tooltip');
 
 const LEFT = 76;
@@ -10,7 +11,7 @@ const RIGHT = 16;
 const TOP = 10;
 const BOTTOM = 20;
 const THINNEST_BAR = 3;
-/** How far the pointer may miss a bar, or move during a click. */
+/** How far the pointer may miss a bar. */
 const SLACK = 5;
 const DAY_MS = 86_400_000;
 const TICK_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 21_600, 86_400].map(
@@ -26,9 +27,7 @@ const TICK_STEPS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10_800, 21_6
 function chartView(app) {
   const { records } = app.report;
   const canvas = h('canvas', { role: 'img', ariaLabel: 'Records over time' });
-  const brush = h('div', { className: 'brush', hidden: true });
   const legend = h('div', { className: 'legend' });
-  const element = h('section', { id: 'chart' }, legend, h('div', {}, canvas, brush));
   fill(legend, [
     h('span', { className: 'hint' }, 'Click a record, or drag across a time range'),
     ...[...new Set(records.map(({ cause }) => cause))]
@@ -42,8 +41,6 @@ function chartView(app) {
   let [from, to] = [first, last];
   /** Tallest first, so that none is hidden behind another. */
   let bars = [{ record: records[0], x: 0, width: 0, top: 0 }];
-  /** @type {number | undefined} */
-  let dragStart;
 
   const plotWidth = () => canvas.clientWidth - LEFT - RIGHT;
   const xOf = (/** @type {number} */ at) => LEFT + ((at - from) / (to - from)) * plotWidth();
@@ -126,57 +123,25 @@ function chartView(app) {
     return best;
   }
 
-  /**
-   * The pixels that a drag has covered, once it is too long for a click.
-   * @param {MouseEvent} event
-   */
-  function dragged({ offsetX }) {
-    if (dragStart === undefined || Math.abs(offsetX - dragStart) <= SLACK) return undefined;
-    return [Math.min(dragStart, offsetX), Math.max(dragStart, offsetX)];
-  }
-
-  function endDrag() {
-    dragStart = undefined;
-    brush.hidden = true;
-    hideTooltip();
-  }
-
-  canvas.onpointerdown = (event) => {
-    if (event.button !== 0) return;
-    dragStart = event.offsetX;
-    canvas.setPointerCapture(event.pointerId);
-  };
-  canvas.onpointermove = (event) => {
-    const span = dragged(event);
-    brush.hidden = !span;
-    if (span) {
-      Object.assign(brush.style, { left: `${span[0]}px`, width: `${span[1] - span[0]}px` });
-      return showTooltip(event, [formatWhen(timeAt(span[0]), timeAt(span[1]))]);
-    }
-    const record = recordAt(event);
-    if (!record) return hideTooltip();
-    showTooltip(event, [
-      h('b', {}, record.label),
-      h(
-        'p',
-        { className: 'muted' },
-        `${formatWeight(record.header.ms)} · ${formatWhen(record.at)}`,
-      ),
-      h('p', {}, record.verdict),
-    ]);
-  };
-  canvas.onpointerup = (event) => {
-    if (dragStart === undefined) return;
-    const span = dragged(event);
-    endDrag();
-    if (span) app.set({ range: span.map((x) => Math.round(timeAt(x))), record: '' });
-    else app.set({ record: recordAt(event)?.header.id ?? '' });
-  };
-  canvas.onpointercancel = endDrag;
+  const brush = watchPointer(canvas, {
+    onHover(event) {
+      const record = recordAt(event);
+      if (!record) return hideTooltip();
+      const facts = `${formatWeight(record.header.ms)} · ${formatWhen(record.at)}`;
+      showTooltip(event, [
+        h('b', {}, record.label),
+        h('p', { className: 'muted' }, facts),
+        h('p', {}, record.verdict),
+      ]);
+    },
+    onClick: (event) => app.set({ record: recordAt(event)?.header.id ?? '' }),
+    onDrag: (...edges) => app.set({ range: edges.map((x) => Math.round(timeAt(x))), record: '' }),
+    describe: (left, right) => formatWhen(timeAt(left), timeAt(right)),
+  });
   canvas.onpointerleave = hideTooltip;
 
   return {
-    element,
+    element: h('section', { id: 'chart' }, legend, h('div', {}, canvas, brush)),
     render() {
       const { selection, dark } = app.scene;
       whenChanged([selection, dark, canvas.clientWidth, devicePixelRatio], draw);

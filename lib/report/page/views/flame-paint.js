@@ -1,24 +1,27 @@
-/** @import { App, Branch } from '../types' */
+/** @import { App, Branch, Matches } from '../types' */
 /** @import { Box } from '../model/layout' */
 const { changeColor, frameColor, kindColor, matchColor } = require('../colors');
-const { ALL } = require('../model/reserved');
 
 const ROW_HEIGHT = 20;
 const PADDING = 5;
-const NARROWEST_LABEL = 26;
+const NARROWEST_LABEL = 30;
+
+/**
+ * A box of narrow frames stands for all that is beneath it too.
+ * @param {Box} box
+ * @param {Matches} [matches]
+ */
+function isMatch({ branch, merged }, matches) {
+  if (!matches) return false;
+  return merged?.some((each) => each.reaches(matches)) ?? matches.frames[branch.frame] === 1;
+}
 
 /**
  * @param {App} app
  * @param {Box} box
  */
 function colorOf({ report, scene }, { branch, merged }) {
-  const { matches, against, profile, dark } = scene;
-  if (matches) {
-    const matched = merged
-      ? merged.some((each) => each.reaches(matches))
-      : matches.frames[branch.frame];
-    if (matched) return matchColor(dark);
-  }
+  const { against, profile, dark } = scene;
   if (merged && merged.length > 1) return kindColor('unknown', dark);
   if (!against) return frameColor(report.frames[branch.frame], dark);
   return changeColor(profile.change(branch.total, branch.baseTotal) / profile.width(branch), dark);
@@ -33,20 +36,23 @@ function colorOf({ report, scene }, { branch, merged }) {
  * @param {Branch | undefined} outlined
  */
 function paintRow(app, { context, ink }, boxes, y, outlined) {
+  const { matches, zoomed, dark } = app.scene;
   for (const box of boxes) {
     const { x, width, branch } = box;
-    context.globalAlpha = branch.depth < app.scene.zoomed.depth ? 0.5 : 1;
-    context.fillStyle = colorOf(app, box);
-    context.fillRect(x, y, width > 2 ? width - 1 : Math.max(width, 0.75), ROW_HEIGHT - 1);
+    const matched = isMatch(box, matches);
+    context.globalAlpha = branch.depth < zoomed.depth || (matches && !matched) ? 0.55 : 1;
+    context.fillStyle = matched ? matchColor(dark) : colorOf(app, box);
+    context.fillRect(x, y, width > 3 ? width - 1 : Math.max(width, 0.75), ROW_HEIGHT - 1);
     context.fillStyle = context.strokeStyle = ink;
     if (branch === outlined)
       context.strokeRect(x + 0.5, y + 0.5, Math.max(0, width - 2), ROW_HEIGHT - 2);
+    context.globalAlpha = Math.sqrt(context.globalAlpha);
     if (width >= NARROWEST_LABEL) paintLabel(app, context, box, y + ROW_HEIGHT / 2);
   }
 }
 
 /**
- * The name, then as much of the place as there is room for.
+ * The name, then the place if there is room for it, with or without its folders.
  * @param {App} app
  * @param {CanvasRenderingContext2D} context
  * @param {Box} box
@@ -57,11 +63,14 @@ function paintLabel({ report }, context, { x, width, branch, merged }, y) {
   const room = width - 2 * PADDING;
   const name = shorten(context, merged ? `${merged.length} narrow frames` : frame.name, room);
   context.fillText(name, x + PADDING, y);
-  if (merged || branch.frame === ALL || name !== frame.name) return;
+  if (merged || name !== frame.name) return;
   const used = context.measureText(name).width + 8;
-  if (room - used < 2 * NARROWEST_LABEL) return;
+  const fileOnly = frame.place.slice(frame.place.lastIndexOf('/') + 1);
+  const place = [frame.place, fileOnly].find(
+    (text) => context.measureText(text).width <= room - used,
+  );
   context.globalAlpha *= 0.68;
-  context.fillText(shorten(context, frame.place, room - used), x + PADDING + used, y);
+  if (place) context.fillText(place, x + PADDING + used, y);
 }
 
 /**

@@ -4,15 +4,16 @@ const { KINDS } = require('../colors');
 const { h, fill, onKeys, prepareCanvas } = require('../dom');
 const { formatWeight } = require('../format');
 const { pathTo } = require('../model/branches');
-const { layOut } = require('../model/layout');
+const { layOut, layOutInTime } = require('../model/layout');
 const { remembering } = require('../model/scene');
 const { cycle, findHits } = require('../model/search');
+const { watchPointer } = require('./drag');
 const { ROW_HEIGHT, paintRow } = require('./flame-paint');
 const { describeWeight, frameActions } = require('./frame');
 const { rulerView } = require('./ruler');
 const { hideTooltip, showTooltip } = require('./tooltip');
 
-/** How many of its callers stay in sight above a zoomed frame that had to be scrolled to. */
+/** How many rows stay in sight around a frame that had to be scrolled to. */
 const CONTEXT_ROWS = 3;
 
 /**
@@ -68,24 +69,30 @@ function flameView(app) {
     }
   }
 
+  /** The widest box of the function that the verdict names, if one record is on show. */
+  function findCulprit() {
+    const text = app.scene.selection.single?.culprit;
+    const boxes = rows.flat().filter(({ branch }) => app.report.frames[branch.frame].text === text);
+    return boxes.sort((a, b) => b.width - a.width)[0]?.branch;
+  }
+
   function render() {
-    const { profile, zoomed, state } = app.scene;
+    const { profile, root, zoomed, span, view, state } = app.scene;
     ruler.render();
-    rows = layOut(profile, zoomed, scroller.clientWidth);
+    const width = scroller.clientWidth;
+    rows = view === 'time' ? layOutInTime(root, span, width) : layOut(profile, zoomed, width);
     sheet.style.height = `${rows.length * ROW_HEIGHT}px`;
+    canvas.style.height = `${scroller.clientHeight}px`;
     whenZoomed([zoomed, state.flip], () => {
-      cursor = zoomed;
+      cursor = (zoomed === root && findCulprit()) || zoomed;
       hovered = undefined;
       hideTooltip();
+      reveal(zoomed.depth, rows.length - 1 - zoomed.depth);
+      reveal(cursor.depth, CONTEXT_ROWS);
     });
     fill(inspector, actions.inspect(cursor));
-    canvas.style.height = `${scroller.clientHeight}px`;
-    whenMoved([zoomed, state.flip, scroller.clientHeight], () =>
-      reveal(zoomed.depth, rows.length - 1 - zoomed.depth),
-    );
     paint();
   }
-  const whenMoved = remembering();
 
   /** @param {MouseEvent} event */
   function boxAt({ offsetX, offsetY }) {
@@ -123,17 +130,29 @@ function flameView(app) {
     moveCursor(deeper ? child?.branch : cursor.parent);
   }
 
-  canvas.onmousemove = (event) => {
-    const box = boxAt(event);
-    hover(box?.branch);
-    if (box) showTooltip(event, describeBox(app, box));
-  };
-  canvas.onmouseleave = () => hover(undefined);
-  canvas.onclick = (event) => {
-    const branch = boxAt(event)?.branch;
-    if (event.altKey) actions.hide(branch?.frame);
-    else if (branch) app.set({ zoom: pathTo(branch) });
-  };
+  /** The time at a place across the canvas, to a tenth of a millisecond. */
+  function timeAt(/** @type {number} */ x) {
+    const [from, to] = app.scene.span;
+    return Math.round(10 * (from + (x / canvas.clientWidth) * (to - from))) / 10;
+  }
+
+  const brush = watchPointer(canvas, {
+    onHover(event) {
+      const box = boxAt(event);
+      hover(box?.branch);
+      if (box) showTooltip(event, describeBox(app, box));
+    },
+    onClick(event) {
+      const branch = boxAt(event)?.branch;
+      if (event.altKey) actions.hide(branch?.frame);
+      else if (branch) app.set({ zoom: pathTo(branch) });
+    },
+    canDrag: () => app.scene.view === 'time',
+    onDrag: (...edges) => app.set({ zoom: [], span: edges.map(timeAt) }),
+    describe: (...edges) => edges.map((x) => formatWeight(timeAt(x))).join(' to '),
+  });
+  sheet.append(brush);
+  canvas.onpointerleave = () => hover(undefined);
   scroller.onscroll = paint;
   scroller.onkeydown = onKeys({
     ArrowLeft: () => moveSideways(-1),

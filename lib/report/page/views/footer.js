@@ -1,7 +1,7 @@
 /** @import { App, Kind, View } from '../types' */
 const { KINDS, changeColor, kindColor } = require('../colors');
 const { h, fill, swatch } = require('../dom');
-const { formatWeight } = require('../format');
+const { formatCount, formatNumber, formatWeight } = require('../format');
 const { ROOT } = require('../model/prefix-tree');
 const { isCoarse } = require('../model/time-tree');
 
@@ -23,9 +23,9 @@ function footerView(app) {
       return kinds.map((kind) => [kindColor(kind, dark), KINDS[kind].name]);
     return [
       [changeColor(1, dark), 'Only here'],
-      [changeColor(0.4, dark), 'Larger share'],
+      [changeColor(0.4, dark), 'Grew'],
       [changeColor(0, dark), 'Same'],
-      [changeColor(-0.4, dark), 'Smaller share'],
+      [changeColor(-0.4, dark), 'Shrank'],
       [changeColor(-1, dark), `Only in ${against.name}`],
     ];
   }
@@ -33,13 +33,19 @@ function footerView(app) {
   function caption() {
     const { against, profile, view, selection } = app.scene;
     const total = formatWeight(profile.total[ROOT], app.report.unit);
+    if (against?.records) {
+      const [here, there] = against.records;
+      return `Changes are per record: ${formatCount(here, 'record')} here, against ${formatNumber(there)} in ${against.name}`;
+    }
     if (against) {
-      return `Shares of ${total} here, against ${formatWeight(profile.baseTotal[ROOT], against.unit)} in ${against.name}`;
+      return `Changes are in shares: of ${total} here, against ${formatWeight(profile.baseTotal[ROOT], against.unit)} in ${against.name}`;
     }
     if (view === 'time' && selection.timed && isCoarse(selection.timed)) {
       return 'This timeline was made coarser: widths are exact, but brief stacks may be out of order';
     }
-    return `${total} shown`;
+    return view === 'time'
+      ? `${total} in all · drag across the graph to zoom in`
+      : `${total} in all`;
   }
 
   return {

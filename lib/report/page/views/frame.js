@@ -23,7 +23,7 @@ function frameTitle({ report, scene }, index) {
 }
 
 /**
- * A weight and its share of the whole, and in a comparison the other side's.
+ * A weight and its share of the whole, or in a comparison the two sides and the change.
  * @param {App} app
  * @param {number} weight
  * @param {number} baseWeight
@@ -32,8 +32,13 @@ function describeWeight({ report, scene: { profile, against, view, root } }, wei
   const whole = view === 'time' ? root.total : profile.total[ROOT];
   const here = `${formatWeight(weight, report.unit)} (${formatShare(weight, whole)})`;
   if (!against) return here;
-  const there = `${formatWeight(baseWeight, against.unit)} (${formatShare(baseWeight, profile.baseTotal[ROOT])})`;
-  return `${here} against ${there}, ${formatChange(profile.change(weight, baseWeight))}`;
+  const change = formatChange(profile.change(weight, baseWeight), Boolean(against.records));
+  if (against.records) {
+    const [now, before] = [weight / against.records[0], baseWeight / against.records[1]];
+    return `${formatWeight(now)} a record against ${formatWeight(before)}, ${change}`;
+  }
+  const share = formatShare(baseWeight, profile.baseTotal[ROOT]);
+  return `${here} against ${formatWeight(baseWeight, against.unit)} (${share}), ${change}`;
 }
 
 /**
@@ -52,7 +57,7 @@ function weightColumns(app, key) {
   const weight = {
     key,
     title,
-    width: app.report.unit === 'ms' ? '150px' : '180px',
+    width: `${formatWeight(Math.ceil(profile.total[ROOT]), app.report.unit).length + 11}ch`,
     order: (row) => row[key],
     cell(row) {
       const percent = (row[key] / (profile.total[ROOT] || 1)) * 100;
@@ -70,14 +75,9 @@ function weightColumns(app, key) {
     width: '104px',
     order: change,
     cell(row) {
-      const className = ['shrank', 'muted', 'grew'][Math.sign(Math.round(change(row) * 1000)) + 1];
-      return [
-        h(
-          'span',
-          { className, title: describeWeight(app, row[key], row[baseKey]) },
-          formatChange(change(row)),
-        ),
-      ];
+      const text = formatChange(change(row), Boolean(against?.records));
+      const className = { '+': 'grew', '−': 'shrank' }[text[0]] ?? 'muted';
+      return [h('span', { className, title: describeWeight(app, row[key], row[baseKey]) }, text)];
     },
   };
   return against ? [weight, difference] : [weight];

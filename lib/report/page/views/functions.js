@@ -51,7 +51,7 @@ function functionsView(app) {
 
   function render() {
     const { profile, state, matches, against } = app.scene;
-    const all = sums([profile], () => functionRows(profile));
+    const all = sums([profile], () => functionRows(profile).sort((a, b) => b.total - a.total));
     const rows = all.filter(({ frame }) => !matches || matches.frames[frame]);
     const columns = [
       ...weightColumns(app, 'self'),

@@ -113,6 +113,7 @@ function listView(app) {
 
   function load() {
     const { state, selection } = app.scene;
+    nothing.hidden = (state.grouped ? selection.filtered : selection.listed).length > 0;
     records.element.hidden = state.grouped;
     groups.element.hidden = !state.grouped;
     if (state.grouped) {
@@ -122,7 +123,6 @@ function listView(app) {
       records.load(RECORD_COLUMNS, [...selection.listed], state.listSort);
       records.highlight(records.rows.findIndex(({ header }) => header.id === state.record));
     }
-    nothing.hidden = shownTable().rows.length > 0;
   }
 
   const shownTable = () => (app.scene.state.grouped ? groups : records);

@@ -13,18 +13,17 @@ function rulerView(app) {
   const element = h('div', { id: 'ruler' });
 
   function render() {
-    const { view, zoomed, selection } = app.scene;
+    const { view, span, selection } = app.scene;
     element.hidden = view !== 'time';
     if (element.hidden) return;
-    const from = zoomed.at ?? 0;
-    const to = from + zoomed.total;
-    const percent = (/** @type {number} */ ms) => `${(ms / zoomed.total) * 100}%`;
+    const [from, to] = span;
+    const percent = (/** @type {number} */ ms) => `${(ms / (to - from)) * 100}%`;
 
-    const least = Math.max(1, (zoomed.total / Math.max(1, element.clientWidth)) * PIXELS_PER_TICK);
+    const least = Math.max(1, ((to - from) / Math.max(1, element.clientWidth)) * PIXELS_PER_TICK);
     const magnitude = 10 ** Math.floor(Math.log10(least));
     const step = magnitude * ([1, 2, 5].find((each) => each * magnitude >= least) ?? 10);
     const ticks = [];
-    for (let at = Math.ceil(from / step) * step; at < to; at += step) {
+    for (let at = Math.ceil(from / step) * step; at < to - least / 2; at += step) {
       ticks.push(h('span', { style: { left: percent(at - from) } }, formatWeight(at)));
     }
 

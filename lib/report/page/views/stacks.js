@@ -70,8 +70,8 @@ function stacksView(app) {
 
   /** Undoes the narrowest thing first. */
   function backOut() {
-    const { zoom, search, record } = app.scene.state;
-    if (zoom.length > 0) app.set({ zoom: [] });
+    const { zoom, span, search, record } = app.scene.state;
+    if (zoom.length + span.length > 0) app.set({ zoom: [] });
     else if (search) app.set({ search: '' });
     else if (record) app.set({ record: '' });
     else app.set({ label: '', range: [], filter: '' });

@@ -52,6 +52,7 @@ function toolbarView(app) {
   const switches = { m: mine, i: idle, l: split, r: reverse, f: flip, d: rest, b: base };
   const hiddenFrames = h('div', { className: 'chips' });
   const elements = Object.values(switches).map(({ element }) => element);
+  mine.element.hidden = !frames.some(({ kind }) => kind === 'own');
   idle.element.hidden = !frames.some(({ kind }) => kind === 'idle');
 
   /** @param {string} text */
@@ -73,7 +74,7 @@ function toolbarView(app) {
       rest.element.hidden = view === 'time' || records.length < 2;
       rest.element.disabled = selection.chosen.length === records.length;
       base.element.hidden = view === 'time' || !baseline;
-      reset.hidden = !isGraph || zoomed === root;
+      reset.hidden = !isGraph || (zoomed === root && state.span.length === 0);
       fill(hiddenFrames, state.hide.map(hiddenChip));
     },
     keys: Object.fromEntries(
