@@ -6,8 +6,14 @@ const { version } = require('../../package.json');
 const { causeOf, InputError, NoMatchError } = require('../reader/errors');
 const { note } = require('./terminal');
 
-/** @type {{ register: (program: Command) => void }[]} */
-const COMMANDS = [];
+const COMMANDS = [
+  require('./tail'),
+  require('./list'),
+  require('./top'),
+  require('./flame'),
+  require('./export'),
+  require('./ship'),
+];
 
 const EXIT_NO_MATCH = 1;
 const EXIT_TROUBLE = 2;

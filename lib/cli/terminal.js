@@ -50,12 +50,17 @@ function print(line) {
   process.stdout.write(`${line}\n`);
 }
 
-/** JSON with the controls escaped that JSON.stringify() lets through. @param {unknown} value */
-function toJson(value) {
-  return JSON.stringify(value).replace(
+/** Escapes the controls that JSON.stringify() lets through. @param {string} json */
+function escapeControls(json) {
+  return json.replace(
     /[\x7f-\x9f\u2028\u2029]/g,
     (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+}
+
+/** @param {unknown} value */
+function toJson(value) {
+  return escapeControls(JSON.stringify(value));
 }
 
 /**
@@ -76,4 +81,14 @@ function printTable(titles, rows, styleOf = () => '') {
     print(paint(styleOf(i), row.map(align).join('  ').trimEnd()));
 }
 
-module.exports = { paint, print, printTable, toJson, note, warn, showProgress, clearProgress };
+module.exports = {
+  paint,
+  print,
+  printTable,
+  escapeControls,
+  toJson,
+  note,
+  warn,
+  showProgress,
+  clearProgress,
+};

@@ -45,7 +45,10 @@ async function readFile(path, file, tree, options, onEntry) {
     stacks = { unit: /** @type {const} */ ('ms'), ...(await readCpuprofile(file, chunks, tree)) };
   } else {
     const parser = new LogParser({ file, tree, wants: recordFilter(options), onEntry });
-    for await (const chunk of chunks) parser.push(chunk);
+    for await (const chunk of chunks) {
+      parser.push(chunk);
+      await options.drain?.();
+    }
     const plain = parser.end();
     skipped = parser.takeSkipped();
     if (!plain) return { found: parser.records, skipped };

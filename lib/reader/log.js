@@ -49,8 +49,6 @@ class Skipped {
 class LogParser {
   /** Whole records seen, wanted or not. */
   records = 0;
-  /** The offset just past the last line of JSON that was read. */
-  offset = 0;
 
   #options;
   #skipped = new Skipped();
@@ -73,10 +71,18 @@ class LogParser {
    * @param {(header: Header) => boolean} options.wants
    * @param {(entry: Entry) => void} options.onEntry
    * @param {boolean} [options.isLog] Known to be a log, even before its first record.
+   * @param {{ offset: number, line: number }} [options.from] What lies before the first chunk.
    */
   constructor(options) {
+    this.#bytes = options.from?.offset ?? 0;
+    this.#line = options.from?.line ?? 0;
     this.#options = options;
     this.#plain = options.isLog ? null : new Sums();
+  }
+
+  /** How far the lines that were read reach. During onEntry, to the end of that record. */
+  get reached() {
+    return { offset: this.#bytes, line: this.#line };
   }
 
   /** Whether nothing that was pushed still waits for more. */
@@ -160,7 +166,6 @@ class LogParser {
       }
       if (run.jsonSize) {
         const from = start + run.jsonStart;
-        this.offset = this.#bytes;
         this.#readJson(bytes.toString('utf8', from, from + run.jsonSize));
       }
       start += run.consumed;

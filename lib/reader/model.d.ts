@@ -59,6 +59,8 @@ export interface ReadOptions extends Filters {
   sourceMaps?: boolean | string;
   /** Refuse a file that has stacks but no records. */
   recordsOnly?: boolean;
+  /** Awaited between chunks of input, for a consumer that is slower than the reader. */
+  drain?: () => Promise<void>;
   onWarning?: (message: string) => void;
   /** `size` is 0 when it is not known. */
   onProgress?: (file: string, bytes: number, size: number) => void;

@@ -1,0 +1,89 @@
+// Self and total time by function, file or package. No Node imports.
+
+const { frameParser } = require('./frames');
+
+/** @typedef {import('./frames').Frame} Frame */
+/** @typedef {{ tree: import('./culprit').Tree, self: Float64Array }} Profile */
+/** @typedef {{ key: string, frame: Frame, self: number, total: number }} Row */
+/** @typedef {(frame: Frame, text: string) => string} KeyOf */
+
+/** @param {Frame} frame */
+const sourceless = ({ kind, name }) =>
+  kind === 'native' && name !== '(program)' ? '(native)' : name;
+
+/** @type {Record<string, KeyOf>} */
+const GROUPINGS = {
+  function: (_, text) => text,
+  file: (frame) => frame.file || sourceless(frame),
+  package: (frame) => {
+    if (frame.kind === 'own') return '(application)';
+    return frame.kind === 'node' ? '(node)' : frame.package || sourceless(frame);
+  },
+};
+
+/**
+ * Visits each node that has weight, callers first. Leading bracketed frames are labels and not
+ * functions, so they are passed over.
+ * @param {Profile} profile
+ * @param {KeyOf} keyOf
+ * @param {(row: Row, weight: number, caller: Row | undefined) => void} [onCall] Sees each call
+ *   that is not inside another of the same row.
+ * @returns {Row[]}
+ */
+function totals({ tree, self }, keyOf, onCall) {
+  const weight = Float64Array.from(self);
+  const firstChild = new Uint32Array(self.length);
+  const sibling = new Uint32Array(self.length);
+  for (let node = self.length - 1; node > 0; node--) {
+    if (weight[node] === 0) continue;
+    const parent = tree.parent[node];
+    weight[parent] += weight[node];
+    sibling[node] = firstChild[parent];
+    firstChild[parent] = node;
+  }
+
+  const frameOf = frameParser(tree);
+  /** @type {Map<string, Row & { open: number }>} */
+  const rows = new Map();
+  /** @type {(Row & { open: number })[]} */
+  const rowByFrame = new Array(tree.frames.length);
+  /** @param {number} id */
+  function rowOf(id) {
+    const key = keyOf(frameOf(id), tree.frames[id]);
+    const row = rows.get(key) ?? { key, frame: frameOf(id), self: 0, total: 0, open: 0 };
+    rows.set(key, row);
+    return row;
+  }
+
+  /** The rows of the nodes being visited. @type {((Row & { open: number }) | undefined)[]} */
+  const path = [];
+  /** @param {number} node */
+  function enter(node) {
+    const id = tree.frame[node];
+    const caller = path.at(-1);
+    if (!caller && self[node] === 0 && frameOf(id).kind === 'label') return undefined;
+    rowByFrame[id] ??= rowOf(id);
+    const row = rowByFrame[id];
+    row.self += self[node];
+    // A recursive function's time counts once.
+    if (row.open++ === 0) {
+      row.total += weight[node];
+      onCall?.(row, weight[node], caller);
+    }
+    return row;
+  }
+
+  for (let node = firstChild[0]; node !== 0; ) {
+    path.push(enter(node));
+    let next = firstChild[node];
+    for (; next === 0 && node !== 0; node = tree.parent[node]) {
+      const row = path.pop();
+      if (row) row.open--;
+      next = sibling[node];
+    }
+    node = next;
+  }
+  return [...rows.values()];
+}
+
+module.exports = { GROUPINGS, totals };

@@ -1,0 +1,138 @@
+// `windowprof export`: the same stacks in another tool's format.
+
+const fs = require('node:fs');
+const { Readable } = require('node:stream');
+const { pipeline } = require('node:stream/promises');
+const zlib = require('node:zlib');
+const { Option } = require('commander');
+const { toCollapsed } = require('../export/collapsed');
+const { toCpuprofile } = require('../export/cpuprofile');
+const { toTrace } = require('../export/trace');
+const { causeOf, InputError, NoMatchError } = require('../reader/errors');
+const { addInputOptions, filesOrDefault, readProfile } = require('./input');
+const { escapeControls, note } = require('./terminal');
+
+/** @typedef {import('../reader/model').Entry} Entry */
+/** @typedef {import('../reader/model').Profile} Profile */
+/** @typedef {import('./input').Flags} Flags */
+
+/**
+ * @typedef {object} Exporter
+ * @property {(entry: Entry) => void} [add]
+ * @property {(profile: Profile) => Iterable<string | Uint8Array>} finish
+ */
+
+const WRITE_CHARACTERS = 64 * 1024;
+
+/** @param {Iterable<string>} pieces */
+function* batched(pieces) {
+  let text = '';
+  for (const piece of pieces) {
+    text += piece;
+    if (text.length < WRITE_CHARACTERS) continue;
+    yield escapeControls(text);
+    text = '';
+  }
+  yield escapeControls(text);
+}
+
+/** @param {Profile} profile */
+const sumNote = ({ records }) => `the sum of ${records} records, whose windows may overlap`;
+
+/** @param {(entries: Entry[]) => Iterable<string>} convert @returns {Exporter} */
+function inOrder(convert) {
+  /** @type {Entry[]} */
+  const entries = [];
+  return {
+    add(entry) {
+      if (entry.unit === 'samples')
+        note(`${entry.file} has no times: each count becomes 1 ms, in no real order`);
+      entries.push(entry);
+    },
+    finish: () => batched(convert(entries)),
+  };
+}
+
+/** @type {Record<string, (flags: Flags) => Exporter>} */
+const FORMATS = {
+  collapsed: (flags) => ({
+    finish(profile) {
+      if (profile.records > 1 && process.stderr.isTTY) note(`this is ${sumNote(profile)}`);
+      return batched(toCollapsed(profile, flags.reverse));
+    },
+  }),
+  cpuprofile: () => inOrder(toCpuprofile),
+  pprof: () => {
+    const { labelsOf, PprofBuilder } = require('../export/pprof');
+    const builder = new PprofBuilder();
+    return {
+      add: (entry) => builder.add(entry, labelsOf(entry)),
+      finish: (profile) => [
+        zlib.gzipSync(builder.encode(profile.records > 1 ? [sumNote(profile)] : [])),
+      ],
+    };
+  },
+  trace: () => inOrder(toTrace),
+};
+
+/** @param {string} output */
+function formatByName(output) {
+  if (output.endsWith('.cpuprofile')) return 'cpuprofile';
+  if (/\.(pprof|pb\.gz)$/.test(output)) return 'pprof';
+  return output.endsWith('.json') ? 'trace' : 'collapsed';
+}
+
+/** @param {string} output @param {string[]} files */
+function refuseToOverwrite(output, files) {
+  /** @param {string} file */
+  const real = (file) => (fs.existsSync(file) ? fs.realpathSync(file) : undefined);
+  if (real(output) && files.map(real).includes(real(output))) {
+    throw new InputError(`${output} is one of the inputs: choose another name for -o`);
+  }
+}
+
+/** @param {string[]} files @param {Flags} flags */
+async function exportFiles(files, flags) {
+  const { output = '-', format = formatByName(output) } = flags;
+  if (flags.reverse && format !== 'collapsed')
+    throw new InputError('--reverse is only for --format collapsed');
+  if (output !== '-') refuseToOverwrite(output, filesOrDefault(files));
+  else if (format === 'pprof' && process.stdout.isTTY) {
+    throw new InputError('pprof is binary: name a file with -o, or redirect the output');
+  }
+
+  const exporter = FORMATS[format](flags);
+  const profile = await readProfile(files, flags, exporter.add);
+  if (profile.total === 0) throw new NoMatchError('the records chosen have no stacks');
+  const source = Readable.from(exporter.finish(profile));
+  if (output === '-') return pipeline(source, process.stdout, { end: false });
+  return pipeline(source, fs.createWriteStream(output)).catch((error) => {
+    throw error.syscall ? new InputError(`cannot write ${output}: ${causeOf(error)}`) : error;
+  });
+}
+
+/** @param {import('commander').Command} program */
+function register(program) {
+  const command = program
+    .command('export')
+    .description("convert to another tool's format")
+    .addOption(
+      new Option('--format <format>', "default: by the output's extension, else collapsed").choices(
+        Object.keys(FORMATS),
+      ),
+    )
+    .option('-o, --output <file>', 'where to write (default: standard output)')
+    .option('--reverse', 'write collapsed stacks leaf first')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  windowprof export slow.log --no-idle | flamegraph.pl > slow.svg
+  windowprof export slow.log --id k3f9a2-17 -o request.cpuprofile
+  windowprof export slow.log --format pprof -o slow.pb.gz
+  windowprof export slow.log --since 10m --format trace -o trace.json`,
+    );
+  addInputOptions(command).action(exportFiles);
+}
+
+module.exports = { register };

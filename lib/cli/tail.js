@@ -1,0 +1,116 @@
+// `windowprof tail`: explains records as they are written.
+
+const { setTimeout: sleep } = require('node:timers/promises');
+const { isAppendable } = require('../reader/bytes');
+const { Follower, withoutRotated } = require('../reader/follow');
+const { card } = require('./card');
+const {
+  addInputOptions,
+  filesOrDefault,
+  readOptions,
+  readRecords,
+  wholeNumber,
+} = require('./input');
+const { note, print } = require('./terminal');
+
+/** @typedef {import('../reader/model').RecordEntry} RecordEntry */
+/** @typedef {import('./input').Flags} Flags */
+
+const DEFAULT_RECORDS = 10;
+const POLL_MS = 100;
+
+/** @param {RecordEntry} record */
+const show = (record) => print(card(record));
+
+/** Keeps the records that ended last. */
+class Backlog {
+  /** @type {{ end: number, record: RecordEntry }[]} */
+  #kept = [];
+  #limit;
+
+  /** @param {number} limit */
+  constructor(limit) {
+    this.#limit = limit;
+  }
+
+  /** @param {RecordEntry} record */
+  add(record) {
+    this.#kept.push({ end: Date.parse(record.header.start) + record.header.ms, record });
+    if (this.#kept.length > 2 * this.#limit) this.#trim();
+  }
+
+  show() {
+    this.#trim();
+    for (const { record } of this.#kept) show(record);
+  }
+
+  #trim() {
+    this.#kept.sort((a, b) => a.end - b.end).splice(0, this.#kept.length - this.#limit);
+  }
+}
+
+/** @param {string[]} given @param {Flags} flags */
+async function tail(given, flags) {
+  const files = filesOrDefault(given);
+  const searching = flags.since !== undefined || flags.id !== undefined;
+  const backlog = new Backlog(
+    flags.last ?? (searching ? Number.POSITIVE_INFINITY : DEFAULT_RECORDS),
+  );
+  const logs = flags.follow ? files.filter(isAppendable) : [];
+  const streams = flags.follow && files.includes('-') ? ['-'] : [];
+  const finished = files.filter((file) => !logs.includes(file) && !streams.includes(file));
+  if (finished.length > 0) await readRecords(finished, flags, (record) => backlog.add(record));
+
+  const options = readOptions(flags);
+  const live = withoutRotated(logs);
+  const followers = live.map((file) => {
+    const follower = new Follower(
+      file,
+      options,
+      searching || live.length < logs.length ? [] : 'live',
+    );
+    if (!follower.exists) note(`waiting for ${file} to appear`);
+    for (const { record, done } of follower.poll(false)) {
+      backlog.add(record);
+      done();
+    }
+    return follower;
+  });
+  backlog.show();
+
+  const follow = async () => {
+    while (followers.length > 0) {
+      await sleep(POLL_MS);
+      for (const { record, done } of followers.flatMap((follower) => [...follower.poll(false)])) {
+        show(record);
+        done();
+      }
+    }
+  };
+  await Promise.all([follow(), streams.length > 0 && readRecords(streams, flags, show)]);
+}
+
+/** @param {import('commander').Command} program */
+function register(program) {
+  const command = program
+    .command('tail')
+    .description('follow the log, and explain each record in a few lines')
+    .option(
+      '-n, --last <records>',
+      `how many earlier records to show (default: ${DEFAULT_RECORDS}, or all with --since or --id)`,
+      wholeNumber,
+    )
+    .option('-f, --follow', 'wait for more records', true)
+    .option('--no-follow', 'exit at the end of the log')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  windowprof tail slow.log
+  windowprof tail slow.log --since 10:32 --until 10:33 --no-follow
+  kubectl logs -f web-1 | windowprof tail -`,
+    );
+  addInputOptions(command).action(tail);
+}
+
+module.exports = { register };

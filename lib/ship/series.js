@@ -1,0 +1,93 @@
+// A record as one series of Pyroscope's push API.
+
+const { createHash } = require('node:crypto');
+const zlib = require('node:zlib');
+const { PprofBuilder } = require('../export/pprof');
+const { InputError } = require('../reader/errors');
+
+/** @typedef {import('../reader/model').RecordEntry} RecordEntry */
+
+/**
+ * @typedef {object} Series
+ * @property {string} id The record's.
+ * @property {number} bytes The profile's size before compression, which is what Pyroscope limits.
+ * @property {{ labels: { name: string, value: string }[], samples: object[] }} message
+ */
+
+/** A profile type of its own keeps slow windows out of a service's `wall` and `process_cpu`. */
+const PROFILE_NAME = 'slow_windows';
+const FIXED_LABELS = ['service_name', 'host', 'trigger', 'label'];
+/** Pyroscope takes 30 labels on a series, and adds some itself. */
+const MAX_TAGS = 16;
+const MAX_VALUES = 200;
+const MAX_VALUE_CHARACTERS = 500;
+const OVERFLOW = '(other)';
+
+/** Names are letters, digits and `_`, and Pyroscope reserves those that start with `__`. @param {string} tag */
+function labelName(tag) {
+  const name = tag.replace(/\W/g, '_');
+  return /^[a-z]/i.test(name) && !FIXED_LABELS.includes(name) ? name : `tag_${name}`;
+}
+
+/** The same for every attempt at one record. @param {string} id */
+function uuidOf(id) {
+  const hex = createHash('sha256').update(id).digest('hex');
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
+}
+
+/**
+ * @param {string} service
+ * @param {string[]} tags Those that become labels.
+ * @param {(message: string) => void} onWarning
+ * @returns {(record: RecordEntry) => Series}
+ */
+function seriesMaker(service, tags, onWarning) {
+  if (tags.length > MAX_TAGS) throw new InputError(`--keep-tags takes at most ${MAX_TAGS} names`);
+  if (new Set(tags.map(labelName)).size < tags.length) {
+    throw new InputError('--keep-tags has two names that would be the same label');
+  }
+  /** @type {Map<string, Set<string>>} */
+  const seen = new Map();
+
+  /** @param {string} name @param {string} value */
+  function bounded(name, value) {
+    const values = seen.get(name) ?? new Set();
+    seen.set(name, values);
+    if (values.size < MAX_VALUES) values.add(value);
+    if (values.has(value)) return value;
+    if (!values.has(OVERFLOW)) {
+      onWarning(
+        `"${name}" has more than ${MAX_VALUES} values: further ones are sent as ${OVERFLOW}`,
+      );
+      values.add(OVERFLOW);
+    }
+    return OVERFLOW;
+  }
+
+  return (record) => {
+    const { id, host, trigger, label } = record.header;
+    const kept = Object.entries(record.header.tags ?? {}).filter(([tag]) => tags.includes(tag));
+    const pairs = {
+      __name__: PROFILE_NAME,
+      service_name: service,
+      host,
+      trigger,
+      label,
+      ...Object.fromEntries(kept.map(([tag, value]) => [labelName(tag), String(value)])),
+    };
+    const labels = Object.entries(pairs).flatMap(([name, value]) =>
+      value
+        ? { name, value: bounded(name, value.slice(0, MAX_VALUE_CHARACTERS).toWellFormed()) }
+        : [],
+    );
+
+    // Pyroscope makes a series of each distinct set of sample labels, so the samples get none.
+    const builder = new PprofBuilder();
+    builder.add(record, []);
+    const profile = builder.encode();
+    const sample = { ID: uuidOf(id), rawProfile: zlib.gzipSync(profile).toString('base64') };
+    return { id, bytes: profile.length, message: { labels, samples: [sample] } };
+  };
+}
+
+module.exports = { seriesMaker };
