@@ -183,10 +183,10 @@ class LogParser {
 
   /** A record may start in the middle of a line that another writer left unfinished. @param {string} line */
   #salvage(line) {
-    const opening = /#?\{"windowprof":\d+,"id"/g;
+    const opening = /^#?\{"windowprof":\d|#?\{"windowprof":\d+,"id"/g;
     const starts = Array.from(line.matchAll(opening), (match) => match.index);
     const last = starts.at(-1) ?? 0;
-    const torn = last > 0 ? starts.length - 1 : Number(/^#?\{"windowprof":\d/.test(line));
+    const torn = last > 0 ? starts.length - 1 : starts.length;
     if (torn > 0) {
       this.#startRecord();
       this.#skipped.add('records', this.#line, torn);

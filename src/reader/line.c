@@ -89,7 +89,8 @@ wp_line wp_line_parse(const char* text, size_t size) {
 
   wp_line line = {WP_LINE_BLANK, text, (size_t)(end - text), 0};
   if (text == end) return line;
-  if (starts_with(text, end, "#{")) {
+  /* The second is a header after the first byte of one that was cut short. */
+  if (starts_with(text, end, "#{") || starts_with(text, end, "##{")) {
     line.kind = WP_LINE_JSON;
   } else if (is_comment(text, end)) {
     line.kind = WP_LINE_BLANK;

@@ -1,0 +1,200 @@
+const assert = require('node:assert/strict');
+const { test } = require('node:test');
+const zlib = require('node:zlib');
+const { readProfile } = require('../../lib/reader');
+const { LogParser } = require('../../lib/reader/log');
+const { StackTree } = require('../../lib/reader/tree');
+const {
+  collapsed,
+  entriesOf,
+  HANDLE,
+  jsonLines,
+  RENDER,
+  read,
+  record,
+  write,
+} = require('./helpers');
+
+const PLAIN = 'a;b é;c 1\na;b é 5\na;b é;c 3\n';
+const [a, b, c] = ['a', 'b', 'c'].map((id) => record({ id }));
+
+const SPELLINGS = {
+  CRLF: (text) => text.replaceAll('\n', '\r\n'),
+  'a BOM': (text) => `\ufeff${text}`,
+  'UTF-16': (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le'),
+  gzip: (text) => zlib.gzipSync(text),
+  'gzipped UTF-16': (text) => zlib.gzipSync(Buffer.from(`\ufeff${text}`, 'utf16le')),
+  tabs: (text) => text.replace(/ (\d+)$/gm, '\t$1'),
+  'trailing spaces': (text) => text.replaceAll('\n', '  \n'),
+  'blank lines': (text) => text.replaceAll('\n', '\n\n'),
+  comments: (text) => text.replaceAll('\n', '\n# samples 100\n// more 7\n'),
+  'decimal points': (text) => text.replace(/ (\d+)$/gm, ' $1.00'),
+  'no last line feed': (text) => text.trimEnd(),
+};
+for (const [name, spell] of Object.entries(SPELLINGS)) {
+  test(`${name} gives the same as the clean file`, async () => {
+    assert.deepEqual(await read(spell(PLAIN)), {
+      stacks: { 'a;b é;c': 4, 'a;b é': 5 },
+      ids: [],
+      warnings: [],
+    });
+    for (const log of [collapsed(a, b), jsonLines(a, b)]) {
+      assert.deepEqual(await read(spell(log)), {
+        stacks: { [`[GET /users/:id];${HANDLE};${RENDER}`]: 860, '[GET /users/:id];(idle)': 140 },
+        ids: ['a', 'b'],
+        warnings: [],
+      });
+    }
+  });
+}
+
+test('fractional weights add up', async () => {
+  assert.deepEqual((await read('a 0.5\na 1.25\nb 2e2\n')).stacks, { a: 1.75, b: 200 });
+});
+
+test('unreadable lines cost one warning, and their neighbours survive', async () => {
+  const { stacks, warnings } = await read('a 1\nno weight\nb 2\nc -1\nd 1,5\n');
+  assert.deepEqual(stacks, { a: 1, b: 2 });
+  assert.deepEqual(warnings, ['skipped 3 unreadable lines, first at line 2']);
+});
+
+test("an application's lines are not stacks, wherever they fall", async () => {
+  const inside = collapsed(b).replace('\n', '\nserved 200\n');
+  const text = `booting\nlistening on port 3000\n${collapsed(a)}{"level":30,"msg":"windowprof"}\n${inside}took 12\nno line feed${jsonLines(c)}{"written":true,"windowprof":1,"id":"c"}\n`;
+  assert.deepEqual(await read(text), await read(collapsed(a, b, c)));
+});
+
+test('a record cut at any byte is skipped whole', async () => {
+  for (const format of [collapsed, jsonLines]) {
+    const torn = format(b).trimEnd();
+    for (let cut = 1; cut < torn.length; cut++) {
+      for (const glue of ['\n', '']) {
+        const ids = [];
+        const tree = new StackTree();
+        const parser = new LogParser({
+          file: 'f',
+          tree,
+          wants: () => true,
+          onEntry: (e) => ids.push(e.header.id),
+        });
+        parser.push(Buffer.from(format(a) + torn.slice(0, cut) + glue + format(c)));
+        parser.end();
+        const where = `${format.name} cut at ${cut} with ${JSON.stringify(glue)}`;
+        assert.deepEqual(ids, ['a', 'c'], where);
+        // Less than this cannot be told from an application's output.
+        if (cut >= 20) assert.match(parser.takeSkipped(), /\b1 record cut short/, where);
+      }
+    }
+  }
+});
+
+test('chunks may end anywhere', () => {
+  const bytes = Buffer.from(collapsed(record({ label: 'é😀' })) + jsonLines(b));
+  const labels = [];
+  const onEntry = ({ header, tree, nodes }) => labels.push([header.label, tree.path(nodes[0])[0]]);
+  const parser = new LogParser({ file: 'f', tree: new StackTree(), wants: () => true, onEntry });
+  for (const byte of bytes) parser.push(Buffer.of(byte));
+  assert.deepEqual(labels, [
+    ['é😀', '[é😀]'],
+    [b.label, `[${b.label}]`],
+  ]);
+});
+
+test('damaged records are counted', async () => {
+  const damaged = [
+    collapsed(b).replace(' 430\n', ' 43\n'),
+    collapsed({ ...b, timeline: [7, 500] }),
+    collapsed({ ...b, waits: 'many' }),
+    collapsed(b).replace(/^.*\n/, ''),
+    jsonLines({ ...b, stacks: [{ frames: [1], ms: 500 }] }),
+  ];
+  for (const text of damaged) {
+    const { ids, warnings } = await read(collapsed(a) + text + collapsed(c));
+    assert.deepEqual(ids, ['a', 'c']);
+    assert.match(warnings.join(), /^skipped 1 record cut short or damaged, first at line [57]$/);
+  }
+});
+
+test('an empty record is a record', async () => {
+  assert.deepEqual(await read(collapsed(record({ id: 'e', stacks: {} }))), {
+    stacks: {},
+    ids: ['e'],
+    warnings: [],
+  });
+});
+
+test('what cannot be read is an error that names the cause', async () => {
+  const cases = [
+    ['', /no stacks in .*slow\.log$/],
+    ['hello\nworld\n', /no stacks in .*skipped 2 unreadable lines/],
+    ['a 1\rb 2\r', /no stacks in/],
+    [collapsed({ ...a, windowprof: 2 }), /line 1: log format version 2 is newer/],
+    [jsonLines(a, { windowprof: 2 }), /line 2: log format version 2 is newer/],
+    [`a 1\n${'f;'.repeat(32768)}f 1\n`, /line 2: a stack is deeper than the limit of 32768/],
+    [`a 1\n${'x'.repeat(17 << 20)}`, /line 2: longer than the limit of 16 MiB/],
+    [zlib.gzipSync(PLAIN).subarray(0, 20), /cannot read .*unexpected end of file/],
+  ];
+  for (const [content, message] of cases) await assert.rejects(read(content), message);
+  await assert.rejects(readProfile([`${write('')}.gone`], {}), /cannot read .*gone: no such file/);
+  await assert.rejects(readProfile([__dirname], {}), /cannot read /);
+});
+
+test('a monstrous line in a log hides nothing after it', async () => {
+  const { ids, warnings } = await read(`${collapsed(a)}${'x'.repeat(17 << 20)}\n${collapsed(b)}`);
+  assert.deepEqual(ids, ['a', 'b']);
+  assert.deepEqual(warnings, ['skipped 1 unreadable line, first at line 5']);
+});
+
+test('several files are added up, and an empty one among them is a warning', async () => {
+  const warnings = [];
+  const files = [write(collapsed(a)), write(''), write(jsonLines(b))];
+  const profile = await readProfile(files, { onWarning: (message) => warnings.push(message) });
+  assert.deepEqual([profile.total, profile.records, profile.unit], [1000, 2, 'ms']);
+  assert.deepEqual(warnings, [`no stacks in ${files[1]}`]);
+});
+
+test('the tree follows distinct stacks, not the length of the file', async () => {
+  const { tree, total } = await readProfile([write(PLAIN.repeat(100_000))], {});
+  assert.deepEqual([tree.size, total], [4, 900_000]);
+});
+
+const node = (id, functionName, children, url = '', lineNumber = -1, columnNumber = -1) => ({
+  id,
+  callFrame: { functionName, url, lineNumber, columnNumber },
+  children,
+});
+const PROFILE = {
+  nodes: [
+    node(1, '(root)', [2, 3]),
+    node(2, '', [4], 'file:///my%20app/a.js', 0, 4),
+    node(3, '(idle)'),
+    node(4, 'x;y'),
+  ],
+  startTime: 1000,
+  endTime: 11000,
+  samples: [4, 3, 2, 4],
+  timeDeltas: [0, 5000, -3000, 6000],
+};
+
+test('a .cpuprofile is read in time order, with positions from 1', async () => {
+  const [{ tree, nodes, weights, timeline }] = await entriesOf(JSON.stringify(PROFILE, null, 2));
+  const outer = '(anonymous) (/my app/a.js:1:5)';
+  assert.deepEqual(
+    nodes.map((one) => tree.path(one)),
+    [[outer, 'x,y'], [outer], ['(idle)']],
+  );
+  assert.deepEqual(weights, [4, 3, 3]);
+  assert.deepEqual(timeline, [0, 2, 1, 3, 2, 3, 0, 2]);
+});
+
+test('a broken .cpuprofile says what is wrong', async () => {
+  const cases = [
+    [{ samples: [9, 3, 2, 4] }, /there is no node 9/],
+    [{ samples: [4] }, /differ in length/],
+    [{ samples: undefined }, /no "samples" list/],
+    [{ nodes: [node(4, 'a', [3]), node(3, 'b', [4])] }, /cycle/],
+  ];
+  for (const [change, message] of cases)
+    await assert.rejects(read(JSON.stringify({ ...PROFILE, ...change })), message);
+  await assert.rejects(read(JSON.stringify(PROFILE).slice(0, -9)), /not a readable \.cpuprofile/);
+});
