@@ -81,14 +81,17 @@ class Shipment {
   async sendLogs(files) {
     const { follow } = this.#flags;
     const logs = files.map((file) => this.#open(file));
+    const barren = [];
     for (;;) {
-      for (const { follower, checkpoint } of logs) {
+      for (const { file, follower, checkpoint } of logs) {
         this.#save = () => {
           if (follower.exists) checkpoint.save(follower.positions());
         };
         for (const { record, done } of follower.poll(!follow)) await this.#add(record, done);
         await this.sender.flush();
+        if (!follow && follower.foreign) barren.push(file);
       }
+      if (barren.length > 0) throw new InputError(`no windowprof records in ${barren.join(', ')}`);
       if (!follow) return;
       await sleep(POLL_MS, undefined, { signal: this.#signal });
     }
@@ -109,7 +112,7 @@ class Shipment {
     }
     // Find out that it cannot be saved before anything is sent.
     if (follower.exists || fs.existsSync(path.dirname(file))) checkpoint.save(known);
-    return { follower, checkpoint };
+    return { file, follower, checkpoint };
   }
 
   /** @param {RecordEntry} record @param {() => void} done */

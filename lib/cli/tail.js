@@ -1,5 +1,6 @@
 // `windowprof tail`: explains records as they are written.
 
+const fs = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { isAppendable } = require('../reader/bytes');
 const { Follower, withoutRotated } = require('../reader/follow');
@@ -21,6 +22,9 @@ const POLL_MS = 100;
 
 /** @param {RecordEntry} record */
 const show = (record) => print(card(record));
+
+/** @param {string} file */
+const isPipe = (file) => file === '-' || fs.statSync(file, { throwIfNoEntry: false })?.isFIFO();
 
 /** Keeps the records that ended last. */
 class Backlog {
@@ -57,7 +61,7 @@ async function tail(given, flags) {
     flags.last ?? (searching ? Number.POSITIVE_INFINITY : DEFAULT_RECORDS),
   );
   const logs = flags.follow ? files.filter(isAppendable) : [];
-  const streams = flags.follow && files.includes('-') ? ['-'] : [];
+  const streams = flags.follow ? files.filter(isPipe) : [];
   const finished = files.filter((file) => !logs.includes(file) && !streams.includes(file));
   if (finished.length > 0) await readRecords(finished, flags, (record) => backlog.add(record));
 
@@ -74,6 +78,7 @@ async function tail(given, flags) {
       backlog.add(record);
       done();
     }
+    if (follower.foreign) note(`no windowprof records in ${file} yet`);
     return follower;
   });
   backlog.show();

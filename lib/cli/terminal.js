@@ -1,6 +1,6 @@
 // What the commands print. Text from a log goes through printable() before it is coloured.
 
-const { printable } = require('../reader/tree');
+const { printable } = require('../reader/printable');
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
 const PROGRESS_AFTER_MS = 1000;

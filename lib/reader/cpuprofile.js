@@ -3,7 +3,7 @@
 const { MAX_STRING_LENGTH } = require('node:buffer').constants;
 const { formatFrame } = require('../analysis/frames');
 const { InputError } = require('./errors');
-const { MAX_DEPTH } = require('./tree');
+const { MAX_DEPTH, TOO_DEEP } = require('./tree');
 
 /** @typedef {import('./tree').StackTree} StackTree */
 
@@ -63,7 +63,7 @@ function internNodes(nodes, tree) {
       const frame = frameOf(byId.get(at).callFrame);
       if (frame !== '(root)' || parents.has(at)) {
         above = { node: tree.child(above.node, frame), depth: above.depth + 1 };
-        expect(above.depth <= MAX_DEPTH, `a stack is deeper than the limit of ${MAX_DEPTH} frames`);
+        expect(above.depth <= MAX_DEPTH, TOO_DEEP);
       }
       interned.set(at, above);
     }

@@ -67,6 +67,11 @@ class Cursor {
     return digestBefore(this.#fd, this.#offset) !== this.#digest;
   }
 
+  /** Whether it has read something, from the start, and none of that was a record. */
+  get foreign() {
+    return this.#offset > 0 && !this.position && this.#parser.records === 0;
+  }
+
   get deleted() {
     return fs.fstatSync(this.#fd).nlink === 0;
   }

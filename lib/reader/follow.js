@@ -63,6 +63,11 @@ class Follower {
     return this.#cursors.size > 0;
   }
 
+  /** Whether all that was read so far is something other than records. */
+  get foreign() {
+    return this.exists && [...this.#cursors.values()].every((cursor) => cursor.foreign);
+  }
+
   /** Where to start another time. */
   positions() {
     return [...this.#cursors.values()].flatMap((cursor) => cursor.position ?? []);

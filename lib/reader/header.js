@@ -23,6 +23,7 @@ const shape = (checks) => {
 const labelled = list(shape({ label: text, ms: amount }));
 
 const isHeader = shape({
+  windowprof: Number.isInteger,
   id: text,
   start: (value) => text(value) && !Number.isNaN(Date.parse(value)),
   ms: amount,

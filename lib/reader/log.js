@@ -177,7 +177,7 @@ class LogParser {
   #readJson(line) {
     const value = parseJson(line.startsWith('#') ? line.slice(1) : line);
     if (value === undefined) this.#salvage(line);
-    else if (typeof value?.windowprof === 'number') this.#begin(value, line.startsWith('#'));
+    else if (value?.windowprof !== undefined) this.#begin(value, line.startsWith('#'));
     else if (line.startsWith('#') && typeof value.end === 'string') this.#close(value);
   }
 
@@ -208,7 +208,7 @@ class LogParser {
 
   /** @param {any} value @param {boolean} collapsed */
   #begin(value, collapsed) {
-    if (value.windowprof > FORMAT_VERSION) {
+    if (Number.isInteger(value.windowprof) && value.windowprof > FORMAT_VERSION) {
       throw this.#error(
         `log format version ${value.windowprof} is newer than this reader's ${FORMAT_VERSION}: upgrade windowprof`,
       );

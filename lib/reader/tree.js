@@ -1,12 +1,18 @@
 // The stack tree that every reader fills. C interns, and this class mirrors the result.
 
 const os = require('node:os');
+const { loadReader } = require('../addon');
 const { InputError } = require('./errors');
+const { printable } = require('./printable');
 
-const native = require('../addon').loadReader();
+/** Loaded with the first tree, so that commands which read nothing do without it. @type {any} */
+let native;
 
-const TOO_DEEP = -2;
-const CONTROLS = /[\p{Cc}\u2028\u2029]/gu;
+// These two are as in src/reader/stacks.h.
+const MAX_DEPTH = 32768;
+const WP_ETOODEEP = -2;
+
+const TOO_DEEP = `a stack is deeper than the limit of ${MAX_DEPTH} frames`;
 const NO_NODES = new Uint32Array(0);
 const NO_WEIGHTS = new Float64Array(0);
 
@@ -14,15 +20,10 @@ const NO_WEIGHTS = new Float64Array(0);
 const scanned = { nodes: new Uint32Array(16384), weights: new Float64Array(16384) };
 const report = new Float64Array(8);
 
-/** Text with nothing in it that a terminal would act on. @param {string} text */
-function printable(text) {
-  return text.replace(CONTROLS, (control) => (control === '\t' ? ' ' : '\ufffd'));
-}
-
 /** @param {number} status */
 function describeFailure(status) {
-  return status === TOO_DEEP
-    ? `a stack is deeper than the limit of ${native.maxDepth} frames`
+  return status === WP_ETOODEEP
+    ? TOO_DEEP
     : 'too many distinct stacks to hold in memory: narrow the input with a filter';
 }
 
@@ -47,7 +48,12 @@ class StackTree {
   /** The number of nodes, with node 0. */
   size = 1;
 
-  #handle = native.create(os.totalmem() / 2);
+  #handle;
+
+  constructor() {
+    native ??= loadReader();
+    this.#handle = native.create(os.totalmem() / 2);
+  }
 
   /** A node's frames, root first. @param {number} node */
   path(node) {
@@ -121,4 +127,4 @@ class StackTree {
   }
 }
 
-module.exports = { StackTree, printable, MAX_DEPTH: /** @type {number} */ (native.maxDepth) };
+module.exports = { StackTree, MAX_DEPTH, TOO_DEEP };

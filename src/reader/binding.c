@@ -1,4 +1,4 @@
-/* Node-API glue for the reader. lib/reader/tree.js is its only caller, and documents each call. */
+/* Node-API glue for the reader. lib/reader/tree.js is its only caller. */
 #include <node_api.h>
 
 #include "reader/scan.h"
@@ -197,8 +197,6 @@ static napi_value frame_text(napi_env env, napi_callback_info info) {
 }
 
 NAPI_MODULE_INIT() {
-  napi_value max_depth = number(env, WP_MAX_DEPTH);
-  if (max_depth == NULL) return NULL;
   const napi_property_descriptor properties[] = {
       {.utf8name = "create", .method = create},
       {.utf8name = "clear", .method = clear},
@@ -207,7 +205,6 @@ NAPI_MODULE_INIT() {
       {.utf8name = "child", .method = child},
       {.utf8name = "copyNodes", .method = copy_nodes},
       {.utf8name = "frameText", .method = frame_text},
-      {.utf8name = "maxDepth", .value = max_depth},
   };
   TRY(napi_define_properties(env, exports, sizeof(properties) / sizeof(*properties), properties));
   return exports;

@@ -76,6 +76,8 @@ static bool split_weight(wp_line* line) {
   }
   if (weight == line->text || !parse_weight(weight, end, &line->weight)) return false;
   while (is_space(weight[-1])) weight--;
+  /* `"ms": 12` is a line of indented JSON. */
+  if (line->text[0] == '"' && weight[-1] == ':') return false;
   line->size = (size_t)(weight - line->text);
   return true;
 }

@@ -104,6 +104,7 @@ test('damaged records are counted', async () => {
   const damaged = [
     collapsed(b).replace(' 430\n', ' 43\n'),
     collapsed({ ...b, timeline: [7, 500] }),
+    jsonLines({ ...b, windowprof: null }),
     collapsed({ ...b, waits: 'many' }),
     collapsed(b).replace(/^.*\n/, ''),
     jsonLines({ ...b, stacks: [{ frames: [1], ms: 500 }] }),
@@ -128,6 +129,7 @@ test('what cannot be read is an error that names the cause', async () => {
     ['', /no stacks in .*slow\.log$/],
     ['hello\nworld\n', /no stacks in .*skipped 2 unreadable lines/],
     ['a 1\rb 2\r', /no stacks in/],
+    [JSON.stringify(a, null, 2), /no stacks in/],
     [collapsed({ ...a, windowprof: 2 }), /line 1: log format version 2 is newer/],
     [jsonLines(a, { windowprof: 2 }), /line 2: log format version 2 is newer/],
     [`a 1\n${'f;'.repeat(32768)}f 1\n`, /line 2: a stack is deeper than the limit of 32768/],

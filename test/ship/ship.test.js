@@ -157,6 +157,12 @@ describe('ship', { concurrency: 3 }, () => {
     assert.deepEqual([(await run.exited).status, server.labels()], [0, 'ab']);
   });
 
+  test('a file that is not a log is an error', async (t) => {
+    const { status, stderr } = await ship(t, await startPyroscope(t), [write('a;b 1\n')]);
+    assert.equal(status, 2);
+    assert.match(stderr, /no windowprof records in /);
+  });
+
   test('sends nothing if the checkpoint is unusable', async (t) => {
     const server = await startPyroscope(t);
     const file = write(log('a'));
