@@ -123,9 +123,9 @@ async function flame(given, flags) {
     flags.baseline === undefined ? undefined : await readBaseline(flags.baseline, options);
 
   const { title, reverse, minWidth, output } = flags;
-  const { packed, merging } = pack(entries, { title, reverse, minWidth, baseline, notes });
-  if (merging) note(merging);
-  const html = renderHtml(packed);
+  const html = renderHtml(
+    pack(entries, { title, reverse, minWidth, baseline, notes, onMerged: note }),
+  );
   if (output === '-') {
     process.stdout.write(html);
     return;

@@ -27,7 +27,7 @@ function renderHtml(packed) {
   const style = STYLES.map((name) =>
     fs.readFileSync(`${__dirname}/page/styles/${name}.css`, 'utf8'),
   ).join('\n');
-  const data = zlib.gzipSync(JSON.stringify(packed), { level: 3 }).toString('base64');
+  const data = zlib.gzipSync(JSON.stringify(packed), { level: 1 }).toString('base64');
   const title = packed.title.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
   const policy = [
     "default-src 'none'",

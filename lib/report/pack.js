@@ -5,9 +5,9 @@
 const path = require('node:path');
 const { suspects } = require('../analysis/culprit');
 const { verdict } = require('../analysis/verdict');
-const { formatCount, formatShare } = require('./page/format');
+const { counted } = require('../reader/log');
+const { graft } = require('./graft');
 const { TOO_SMALL } = require('./page/model/reserved');
-const { Pool } = require('./pool');
 const { prune } = require('./prune');
 
 /**
@@ -17,89 +17,75 @@ const { prune } = require('./prune');
  * @property {number} [minWidth] In percent.
  * @property {{ file: string, profile: Profile }} [baseline]
  * @property {string[]} [notes] To show at the top of the page.
+ * @property {(message: string) => void} [onMerged] Hears of frames that were too small to keep.
  */
 
 /**
- * The frame that a verdict blames in a stack.
- * @param {Entry['tree']} tree
- * @param {number} node
+ * A record's verdict, and the frame that it blames.
+ * @param {Entry} entry
+ * @param {import('../index').Header} header
  */
-function blamedFrame(tree, node) {
-  const [{ blamed }] = suspects({ tree, nodes: [node], weights: [0] });
-  return tree.frames[tree.frame[blamed]];
+function judge(entry, header) {
+  const { tree } = entry;
+  const { cause, text, node } = verdict({ ...entry, header });
+  const [suspect] = node ? suspects({ tree, nodes: [node], weights: [0] }) : [];
+  return { cause, verdict: text, culprit: suspect && tree.frames[tree.frame[suspect.blamed]] };
 }
 
-/** @param {Profile} profile */
-function stacksOf({ tree, self }) {
-  const nodes = [];
-  for (let node = 0; node < self.length; node++) if (self[node] > 0) nodes.push(node);
-  return { tree, nodes, weights: nodes.map((node) => self[node]), timeline: [] };
-}
-
-/**
- * @param {ReturnType<typeof prune>} pruned
- * @param {import('./page/types').Stacks[]} profiles
- */
-function describeMerging({ tree, merged, minWidth }, profiles) {
+/** @param {ReturnType<typeof prune>} pruned */
+function describeMerging({ nodeFrames, profiles, merged, minWidth }) {
   let whole = 0;
   let small = 0;
   for (const { nodes, weights } of profiles) {
     for (let i = 0; i < nodes.length; i++) {
       whole += weights[i];
-      if (tree.frames[nodes[i]] === TOO_SMALL) small += weights[i];
+      if (nodeFrames[nodes[i]] === TOO_SMALL) small += weights[i];
     }
   }
   const scope = profiles.length > 1 ? 'every record or file' : 'the profile';
-  return (
-    `Merged into (too small): ${formatCount(merged, 'frame')} under ${minWidth}% of ${scope}, ` +
-    `${formatShare(small, whole)} of the total. --min-width 0 keeps them all.`
-  );
+  const share = Number(((100 * small) / whole).toPrecision(2));
+  return `merged ${counted(merged, 'frame')} under ${minWidth}% of ${scope} into (too small), ${share}% of the total: --min-width 0 keeps them all`;
 }
 
 /**
- * @param {Entry[]} entries At least one.
+ * @param {Entry[]} entries Of one read, and at least one.
  * @param {PackOptions} [options]
- * @returns {{ packed: Packed, merging: string }} `merging` says what was too small, if anything.
+ * @returns {Packed}
  */
-function pack(entries, { title, reverse = false, minWidth, baseline, notes = [] } = {}) {
-  const pool = new Pool();
+function pack(entries, { title, reverse = false, minWidth, baseline, notes = [], onMerged } = {}) {
+  const grafted = baseline && graft(entries[0].tree, baseline.profile);
+  const pruned = grafted
+    ? prune(grafted.tree, [...entries, grafted.stacks], minWidth)
+    : prune(entries[0].tree, entries, minWidth);
+  const merging = pruned.merged > 0 ? [describeMerging(pruned)] : [];
+  for (const message of merging) onMerged?.(message);
+
   const records = [];
   const plain = [];
-  for (const entry of entries) {
+  for (const [i, entry] of entries.entries()) {
     const { header } = entry;
-    if (header) {
-      const { cause, text, node } = verdict({ ...entry, header });
-      const culprit = node ? blamedFrame(entry.tree, node) : undefined;
-      records.push({ header, cause, verdict: text, culprit, ...pool.add(entry) });
-    } else {
-      plain.push(pool.add(entry));
-    }
+    if (header) records.push({ header, ...judge(entry, header), ...pruned.profiles[i] });
+    else plain.push(pruned.profiles[i]);
   }
-  const base = baseline && {
-    source: path.basename(baseline.file),
-    unit: baseline.profile.unit,
-    records: baseline.profile.records,
-    ...pool.add(stacksOf(baseline.profile)),
-  };
-
-  const profiles = [...records, ...plain];
-  const pruned = prune(pool, base ? [...profiles, base] : profiles, minWidth);
-  const merging = pruned.merged > 0 ? describeMerging(pruned, profiles) : '';
   const sources = [...new Set(entries.map(({ file }) => file))].map((file) => path.basename(file));
-  const packed = {
+  return {
     title: title ?? sources.join(', '),
     sources,
     unit: entries.some(({ unit }) => unit === 'ms') ? 'ms' : 'samples',
     reverse,
-    notes: merging ? [...notes, merging] : notes,
+    notes: [...notes, ...merging],
     frames: pruned.frames,
-    parentGaps: pruned.tree.parents.map((parent, node) => node - parent),
-    nodeFrames: pruned.tree.frames,
+    parentGaps: pruned.parents.map((parent, node) => node - parent),
+    nodeFrames: pruned.nodeFrames,
     records,
     plain,
-    baseline: base,
+    baseline: baseline && {
+      source: path.basename(baseline.file),
+      unit: baseline.profile.unit,
+      records: baseline.profile.records,
+      ...pruned.profiles[entries.length],
+    },
   };
-  return { packed, merging };
 }
 
 module.exports = { pack };

@@ -1,42 +1,52 @@
-// Merges frames that are too small to be worth their place in a page.
+// Cuts a reader's tree down to what a page needs: no unused frames, and none too small to matter.
 //
 // A frame is judged by its widest appearance in any one profile, and is then kept in all of them or
 // in none. So whatever records are added up in the page, a frame on show has its exact total.
 
-/** @import { Frame, Stacks } from './page/types' */
+/** @import { Stacks } from './page/types' */
+const { frameParser } = require('../analysis/frames');
 const { HIDDEN } = require('../analysis/timeline');
-const { PrefixTree, ROOT } = require('./page/model/prefix-tree');
+const { ROOT } = require('./page/model/prefix-tree');
 const { RESERVED_FRAMES, TOO_SMALL } = require('./page/model/reserved');
+
+/** @typedef {import('../analysis/culprit').Tree & { size: number }} Tree */
 
 /** A page stays quick up to about this many nodes. */
 const NODE_BUDGET = 200_000;
 /** The widths, in percent, that are tried in turn to get within the budget. */
-const AUTOMATIC_WIDTHS = [
-  0, 0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2,
-];
+const AUTOMATIC_WIDTHS = [0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2];
 const WIDEST_AUTOMATIC = 5;
 /** The page's switches go by these, however little time they have. */
 const ALWAYS_KEPT = ['label', 'idle', 'gc'];
 
 /**
- * Each node's largest share of any one profile, in percent.
- * @param {number[]} parents
+ * Each node's largest share of any one profile, in percent. 0 for a node that none of them uses.
+ * @param {Tree} tree
  * @param {Stacks[]} profiles
  */
-function greatestWidths(parents, profiles) {
-  const widths = new Float64Array(parents.length);
-  const totals = new Float64Array(parents.length);
+function greatestWidths({ parent, size }, profiles) {
+  const widths = new Float64Array(size);
+  const totals = new Float64Array(size);
+  const seen = new Uint8Array(size);
+  const visited = new Uint32Array(size);
   for (const { nodes, weights } of profiles) {
+    // Each new stretch of a path is listed root first, so that every node comes after its caller.
+    let count = 0;
     let whole = 0;
     for (let i = 0; i < nodes.length; i++) {
+      totals[nodes[i]] += weights[i];
       whole += weights[i];
-      for (let node = nodes[i]; node !== ROOT; node = parents[node]) totals[node] += weights[i];
-    }
-    for (const leaf of nodes) {
-      for (let node = leaf; totals[node] > 0; node = parents[node]) {
-        widths[node] = Math.max(widths[node], (100 * totals[node]) / whole);
-        totals[node] = 0;
+      for (let node = nodes[i]; node !== ROOT && !seen[node]; node = parent[node]) count++;
+      for (let node = nodes[i], at = count; node !== ROOT && !seen[node]; node = parent[node]) {
+        visited[--at] = node;
+        seen[node] = 1;
       }
+    }
+    while (count > 0) {
+      const node = visited[--count];
+      widths[node] = Math.max(widths[node], (100 * totals[node]) / (whole || 1));
+      totals[parent[node]] += totals[node];
+      totals[node] = seen[node] = 0;
     }
   }
   return widths;
@@ -47,73 +57,83 @@ function automaticWidth(widths) {
   /** @param {number} least */
   function fits(least) {
     let count = 0;
-    for (let node = 0; node < widths.length; node++) if (widths[node] >= least) count++;
+    for (let node = 0; node < widths.length && count <= NODE_BUDGET; node++) {
+      if (widths[node] > 0 && widths[node] >= least) count++;
+    }
     return count <= NODE_BUDGET;
   }
   return AUTOMATIC_WIDTHS.find(fits) ?? WIDEST_AUTOMATIC;
 }
 
 /**
- * Moves a profile's stacks to other nodes, and joins those that land on the same one.
- * @param {Stacks} stacks Changed in place.
+ * A profile with its stacks moved to other nodes, and those that land on the same one joined.
+ * @param {Stacks} stacks
  * @param {Uint32Array} destination
+ * @param {Uint32Array} indexByNode Scratch space, whatever it holds.
+ * @returns {Stacks}
  */
-function move(stacks, destination) {
-  /** @type {Map<number, number>} */
-  const indexByNode = new Map();
+function move(stacks, destination, indexByNode) {
+  /** @type {number[]} */
+  const nodes = [];
   /** @type {number[]} */
   const weights = [];
-  const newIndex = stacks.nodes.map((node, i) => {
-    const index = indexByNode.get(destination[node]) ?? weights.push(0) - 1;
-    indexByNode.set(destination[node], index);
-    weights[index] += stacks.weights[i];
-    return index;
-  });
-  stacks.nodes = [...indexByNode.keys()];
-  stacks.weights = weights;
-  stacks.timeline = stacks.timeline.map((value, at) =>
-    at % 2 || value === HIDDEN ? value : newIndex[value],
+  for (let i = 0; i < stacks.nodes.length; i++) {
+    const node = destination[stacks.nodes[i]];
+    if (nodes[indexByNode[node]] === node) {
+      weights[indexByNode[node]] += stacks.weights[i];
+    } else {
+      indexByNode[node] = nodes.push(node) - 1;
+      weights.push(stacks.weights[i]);
+    }
+  }
+  const timeline = stacks.timeline.map((value, at) =>
+    at % 2 === 1 || value === HIDDEN ? value : indexByNode[destination[stacks.nodes[value]]],
   );
+  return { nodes, weights, timeline };
 }
 
 /**
- * @param {{ tree: PrefixTree, frames: Frame[] }} pool
- * @param {Stacks[]} profiles Changed in place, to refer to the tree that is returned.
+ * @param {Tree} tree
+ * @param {Stacks[]} profiles
  * @param {number} [minWidth] In percent. By default, the least that keeps the page quick.
- * @returns {{ tree: PrefixTree, frames: Frame[], merged: number, minWidth: number }}
  */
-function prune({ tree, frames }, profiles, minWidth) {
-  const { parents } = tree;
-  if (minWidth === 0 || (minWidth === undefined && parents.length <= NODE_BUDGET)) {
-    return { tree, frames, merged: 0, minWidth: 0 };
-  }
-  const widths = greatestWidths(parents, profiles);
+function prune(tree, profiles, minWidth) {
+  const widths = greatestWidths(tree, profiles);
   const least = minWidth ?? automaticWidth(widths);
+  const frameOf = frameParser(tree);
 
-  const pruned = {
-    tree: new PrefixTree(),
-    frames: [...RESERVED_FRAMES],
-    merged: 0,
-    minWidth: least,
+  const frames = RESERVED_FRAMES.map(({ text }) => text);
+  const parents = [ROOT];
+  const nodeFrames = [0];
+  /** @type {(parent: number, frame: number) => number} */
+  const addNode = (parent, frame) => {
+    nodeFrames.push(frame);
+    return parents.push(parent) - 1;
   };
-  const newFrames = new Uint32Array(frames.length);
-  const destination = new Uint32Array(parents.length);
-  for (let node = 1; node < parents.length; node++) {
-    const caller = destination[parents[node]];
-    const frame = tree.frames[node];
-    if (pruned.tree.frames[caller] === TOO_SMALL) {
+
+  const newFrames = new Uint32Array(tree.frames.length);
+  const destination = new Uint32Array(tree.size);
+  const smallChildren = new Uint32Array(tree.size);
+  let merged = 0;
+  for (let node = 1; node < tree.size; node++) {
+    if (widths[node] === 0) continue;
+    const caller = destination[tree.parent[node]];
+    const frame = tree.frame[node];
+    if (nodeFrames[caller] === TOO_SMALL) {
       destination[node] = caller;
-      pruned.merged++;
-    } else if (widths[node] < least && !ALWAYS_KEPT.includes(frames[frame].kind)) {
-      destination[node] = pruned.tree.child(caller, TOO_SMALL);
-      pruned.merged++;
+      merged++;
+    } else if (widths[node] < least && !ALWAYS_KEPT.includes(frameOf(frame).kind)) {
+      destination[node] = smallChildren[caller] ||= addNode(caller, TOO_SMALL);
+      merged++;
     } else {
-      newFrames[frame] ||= pruned.frames.push(frames[frame]) - 1;
-      destination[node] = pruned.tree.child(caller, newFrames[frame]);
+      newFrames[frame] ||= frames.push(tree.frames[frame]) - 1;
+      destination[node] = addNode(caller, newFrames[frame]);
     }
   }
-  for (const stacks of profiles) move(stacks, destination);
-  return pruned;
+
+  const scratch = new Uint32Array(parents.length);
+  const moved = profiles.map((stacks) => move(stacks, destination, scratch));
+  return { frames, parents, nodeFrames, profiles: moved, merged, minWidth: least };
 }
 
 module.exports = { prune };

@@ -74,6 +74,6 @@ async function start() {
 }
 
 start().catch((error) => {
-  const message = `This report cannot be shown, perhaps because the file was cut short. ${error}`;
+  const message = `This report cannot be shown, perhaps because the file was damaged. ${error}`;
   fill(document.body, [h('p', { className: 'notice', role: 'alert' }, message)]);
 });

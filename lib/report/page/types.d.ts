@@ -38,7 +38,7 @@ export interface Packed {
   reverse: boolean;
   /** What was skipped, filtered or merged on the way here. */
   notes: string[];
-  frames: Frame[];
+  frames: string[];
   /** For each node of the pooled tree, how far back its parent is. That compresses well. */
   parentGaps: number[];
   nodeFrames: number[];
@@ -54,7 +54,8 @@ export interface Incident extends PackedRecord {
   label: string;
 }
 
-export interface Report extends Packed {
+export interface Report extends Omit<Packed, 'frames'> {
+  frames: Frame[];
   parents: number[];
   records: Incident[];
 }

@@ -1,4 +1,15 @@
-/** @import { Packed, Report } from '../types' */
+/** @import { Frame, Packed, Report } from '../types' */
+const { parseFrame } = require('../../../analysis/frames');
+const { RESERVED_FRAMES } = require('./reserved');
+
+/**
+ * @param {string} text
+ * @returns {Frame}
+ */
+function frameOf(text) {
+  const { name, file, kind } = parseFrame(text);
+  return { text, name, place: file && text.slice(name.length + 2, -1), kind };
+}
 
 /**
  * @param {Packed} packed
@@ -12,6 +23,7 @@ function unpack(packed) {
   }));
   return {
     ...packed,
+    frames: packed.frames.map((text, frame) => RESERVED_FRAMES[frame] ?? frameOf(text)),
     parents: packed.parentGaps.map((gap, node) => node - gap),
     records: records.sort((a, b) => a.at - b.at),
   };
