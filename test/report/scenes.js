@@ -1,0 +1,39 @@
+// Takes text through the reader, the packer and the page's model, with no browser.
+
+const path = require('node:path');
+const { readEntries, readProfile } = require('../../lib/reader');
+const { pack } = require('../../lib/report/pack');
+const { unpack } = require('../../lib/report/page/model/report');
+const { sceneMaker } = require('../../lib/report/page/model/scene');
+const { defaultState } = require('../../lib/report/page/model/state');
+const { folder, write } = require('./logs');
+
+const fileOf = (name, text) => path.join(folder, write(name, text));
+
+async function load(text, { baseline, filters = {}, ...options } = {}) {
+  const entries = [];
+  await readEntries([fileOf('input', text)], filters, (entry) => entries.push(entry));
+  if (baseline) {
+    options.baseline = {
+      file: 'before',
+      profile: await readProfile([fileOf('before', baseline)], {}),
+    };
+  }
+  const report = unpack(JSON.parse(JSON.stringify(pack(entries, options))));
+  const makeScene = sceneMaker(report);
+  const nameOf = ({ frame }) => report.frames[frame].name;
+
+  /** Every branch beneath `branch`, as `a;b` and what `pick` makes of it. */
+  function outline(branch, pick = ({ total }) => total, prefix = '') {
+    const entriesOf = (child) => [
+      [prefix + nameOf(child), pick(child)],
+      ...Object.entries(outline(child, pick, `${prefix}${nameOf(child)};`)),
+    ];
+    return Object.fromEntries(branch.children().flatMap(entriesOf));
+  }
+
+  const scene = (state) => makeScene({ ...defaultState(report), ...state }, false);
+  return { report, scene, outline, nameOf };
+}
+
+module.exports = { load };
