@@ -6,16 +6,19 @@
 /** @import { Stacks } from './page/types' */
 const { frameParser } = require('../analysis/frames');
 const { HIDDEN } = require('../analysis/timeline');
-const { ROOT } = require('./page/model/prefix-tree');
+const { Sums } = require('../reader/sums');
+const { ROOT, inclusive } = require('./page/model/prefix-tree');
 const { RESERVED_FRAMES, TOO_SMALL } = require('./page/model/reserved');
 
 /** @typedef {import('../analysis/culprit').Tree & { size: number }} Tree */
 
 /** A page stays quick up to about this many nodes. */
-const NODE_BUDGET = 200_000;
+const NODE_BUDGET = 500_000;
 /** The widths, in percent, that are tried in turn to get within the budget. */
 const AUTOMATIC_WIDTHS = [0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2];
 const WIDEST_AUTOMATIC = 5;
+/** Whatever the budget, a frame with this percentage of all the profiles together is kept. */
+const VISIBLE_IN_SUM = 0.01;
 /** The page's switches go by these, however little time they have. */
 const ALWAYS_KEPT = ['label', 'idle', 'gc'];
 
@@ -52,7 +55,10 @@ function greatestWidths({ parent, size }, profiles) {
   return widths;
 }
 
-/** @param {Float64Array} widths */
+/**
+ * The least width that brings the tree within the budget.
+ * @param {Float64Array} widths
+ */
 function automaticWidth(widths) {
   /** @param {number} least */
   function fits(least) {
@@ -63,6 +69,28 @@ function automaticWidth(widths) {
     return count <= NODE_BUDGET;
   }
   return AUTOMATIC_WIDTHS.find(fits) ?? WIDEST_AUTOMATIC;
+}
+
+/**
+ * How wide each node counts as, and the width under which it is merged.
+ * @param {Tree} tree
+ * @param {Stacks[]} profiles
+ * @param {number} [minWidth]
+ */
+function measure(tree, profiles, minWidth) {
+  if (minWidth) return { widths: greatestWidths(tree, profiles), least: minWidth };
+
+  const sums = new Sums();
+  for (const { nodes, weights } of profiles) sums.add(nodes, weights);
+  const totals = inclusive(tree.parent, sums.byNode(tree.size));
+  if (minWidth === 0 || tree.size <= NODE_BUDGET) return { widths: totals, least: 0 };
+
+  // A frame that is a little of every record is wide in none of them, but shows in their sum.
+  const visible = (totals[ROOT] * VISIBLE_IN_SUM) / 100;
+  const widths = greatestWidths(tree, profiles).map((width, node) =>
+    totals[node] >= visible ? 100 : width,
+  );
+  return { widths, least: automaticWidth(widths) };
 }
 
 /**
@@ -98,8 +126,7 @@ function move(stacks, destination, indexByNode) {
  * @param {number} [minWidth] In percent. By default, the least that keeps the page quick.
  */
 function prune(tree, profiles, minWidth) {
-  const widths = greatestWidths(tree, profiles);
-  const least = minWidth ?? automaticWidth(widths);
+  const { widths, least } = measure(tree, profiles, minWidth);
   const frameOf = frameParser(tree);
 
   const frames = RESERVED_FRAMES.map(({ text }) => text);

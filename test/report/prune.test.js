@@ -56,7 +56,7 @@ test('merging keeps the time order, and the verdict of the whole record', async 
 test('by default nothing is merged until the tree is too large for a page', async () => {
   assert.deepEqual((await load('big 1000000000\ntiny 1\n')).report.notes, []);
 
-  const lines = Array.from({ length: 30_000 }, (_, i) => `main;f${i};a;b;c;d;e;f 1\n`);
+  const lines = Array.from({ length: 30_000 }, (_, i) => `main;f${i}${';a'.repeat(16)} 1\n`);
   const { report, scene, outline } = await load(`main;hot 70000\n${lines.join('')}`);
   assert.deepEqual(outline(scene().root), {
     main: 100_000,
@@ -65,6 +65,25 @@ test('by default nothing is merged until the tree is too large for a page', asyn
   });
   assert.match(
     report.notes[0],
-    /^merged 210000 frames under 0.002% of the profile .* 30% of the total/,
+    /^merged 510000 frames under 0.002% of the profile .* 30% of the total/,
   );
+});
+
+test('however large the tree, a frame that is a little of every record is kept', async () => {
+  const records = Array.from({ length: 2000 }, (_, i) =>
+    record({
+      id: `${i}`,
+      stacks: [
+        ['hot', 96],
+        ['common', 2],
+        [`rare${i}${';a'.repeat(250)}`, 2],
+      ],
+    }),
+  );
+  const { scene, outline } = await load(records.join(''));
+  assert.deepEqual(outline(scene({ split: false }).root), {
+    hot: 192_000,
+    common: 4000,
+    '(too small)': 4000,
+  });
 });

@@ -72,6 +72,7 @@ function flameView(app) {
   /** The widest box of the function that the verdict names, if one record is on show. */
   function findCulprit() {
     const text = app.scene.selection.single?.culprit;
+    if (!text) return undefined;
     const boxes = rows.flat().filter(({ branch }) => app.report.frames[branch.frame].text === text);
     return boxes.sort((a, b) => b.width - a.width)[0]?.branch;
   }
