@@ -2,12 +2,9 @@
 
 #include <string.h>
 
-#define SEEN_BYTES (32 * 1024 * 1024)
-
 void wp_stacks_init(wp_stacks* stacks, wp_budget* budget) {
-  *stacks = (wp_stacks){.frames.budget = budget, .seen_budget.limit = SEEN_BYTES};
+  *stacks = (wp_stacks){.frames.budget = budget};
   stacks->tree.names = &stacks->frames;
-  stacks->seen.budget = &stacks->seen_budget;
 }
 
 uint32_t wp_stacks_child(wp_stacks* stacks, uint32_t parent, const char* name, size_t size) {
@@ -61,36 +58,65 @@ static int intern_frames(wp_stacks* stacks, const char* text, size_t size, uint3
   return 0;
 }
 
-/* Where the node of `text` is remembered (0 until it is known), or NULL if there is no room. */
-static uint32_t* seen_slot(wp_stacks* stacks, const char* text, size_t size) {
-  uint32_t id = wp_names_intern(&stacks->seen, text, size);
-  if (id == 0) return NULL;
-  if (id >= stacks->seen_capacity) {
-    uint32_t* nodes =
-        wp_grow(NULL, stacks->seen_nodes, &stacks->seen_capacity, (size_t)id + 1, sizeof(*nodes));
-    if (nodes == NULL) return NULL;
-    stacks->seen_nodes = nodes;
+static uint32_t hash_text(const char* text, size_t size) {
+  const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+  uint64_t state = size;
+  uint64_t word = 0;
+  for (; size >= sizeof(word); text += sizeof(word), size -= sizeof(word)) {
+    memcpy(&word, text, sizeof(word));
+    state = ((state << 23 | state >> 41) ^ word) * odd;
   }
-  return &stacks->seen_nodes[id];
+  memcpy(&word, text, size);
+  state = ((state ^ state >> 32) + word) * odd;
+  return (uint32_t)((state ^ state >> 32) * odd >> 32);
+}
+
+/* Whether the frames of `node`, joined, are exactly `text`. */
+static bool spells(const wp_stacks* stacks, uint32_t node, const char* text, size_t size) {
+  while (node != 0) {
+    const wp_name* name = wp_names_get(&stacks->frames, stacks->tree.nodes[node].name);
+    if (name->size > size) return false;
+    size -= name->size;
+    if (memcmp(text + size, name->bytes, name->size) != 0) return false;
+    node = stacks->tree.nodes[node].parent;
+    if (node != 0 && (size == 0 || text[--size] != ';')) return false;
+  }
+  return size == 0;
+}
+
+static int remember(wp_stacks* stacks, uint32_t hash, uint32_t node) {
+  wp_budget* budget = stacks->frames.budget;
+  uint32_t* nodes = wp_grow(budget, stacks->seen_nodes, &stacks->seen_capacity,
+                            (size_t)wp_index_peek(&stacks->seen) + 1, sizeof(*nodes));
+  if (nodes == NULL) return WP_ENOMEM;
+  stacks->seen_nodes = nodes;
+  uint32_t id = wp_index_add(&stacks->seen, budget, hash);
+  if (id == 0) return WP_ENOMEM;
+  nodes[id] = node;
+  return 0;
 }
 
 int wp_stacks_intern(wp_stacks* stacks, const char* text, size_t size, uint32_t* node) {
-  uint32_t* slot = seen_slot(stacks, text, size);
-  if (slot != NULL && *slot != 0) {
-    *node = *slot;
-    return 0;
+  const wp_index* seen = &stacks->seen;
+  uint32_t hash = hash_text(text, size);
+  for (uint32_t id = wp_index_first(seen, hash); id != 0; id = wp_index_next(seen, id)) {
+    if (seen->entries[id].hash == hash && spells(stacks, stacks->seen_nodes[id], text, size)) {
+      *node = stacks->seen_nodes[id];
+      return 0;
+    }
   }
   int status = intern_frames(stacks, text, size, node);
-  if (status == 0 && slot != NULL) *slot = *node;
-  return status;
+  /* A text with empty frames would never be found again. */
+  return status == 0 && spells(stacks, *node, text, size) ? remember(stacks, hash, *node) : status;
 }
 
 void wp_stacks_destroy(wp_stacks* stacks) {
+  wp_budget* budget = stacks->frames.budget;
   wp_tree_destroy(&stacks->tree);
   wp_names_destroy(&stacks->frames);
-  wp_names_destroy(&stacks->seen);
-  wp_free(NULL, stacks->seen_nodes, 0);
+  wp_index_destroy(&stacks->seen, budget);
+  wp_free(budget, stacks->seen_nodes, stacks->seen_capacity * sizeof(*stacks->seen_nodes));
   wp_free(NULL, stacks->last_text, 0);
   wp_free(NULL, stacks->last_steps, 0);
-  wp_stacks_init(stacks, stacks->frames.budget);
+  wp_stacks_init(stacks, budget);
 }

@@ -22,9 +22,8 @@ typedef struct {
   wp_names frames;
   wp_tree tree;
 
-  /* Logs repeat their stacks, so whole texts are remembered until their budget is spent. */
-  wp_budget seen_budget;
-  wp_names seen;
+  /* Logs repeat their stacks, so each is found again by the hash of its whole text. */
+  wp_index seen;
   uint32_t* seen_nodes; /* By id in `seen`. */
   size_t seen_capacity;
 

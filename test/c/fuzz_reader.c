@@ -34,7 +34,6 @@ static void check_run(const wp_scan* scan, wp_stacks* stacks, const char* bytes)
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   wp_stacks stacks;
   wp_stacks_init(&stacks, NULL);
-  if (size % 2 == 0) stacks.seen_budget.limit = 1024;
   uint32_t nodes[4];
   double weights[4];
   wp_scan scan = {.nodes = nodes, .weights = weights, .capacity = 4};

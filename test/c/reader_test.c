@@ -72,11 +72,10 @@ static void a_scan_stops_at_json_and_when_full(void) {
 
 /* Short texts of a tiny alphabet share prefixes in every way there is. */
 static void shortcuts_never_change_a_stack(void) {
-  for (size_t room = 0; room <= 8192; room += 4096) {
+  for (uint64_t first_seed = 1; first_seed <= 3; first_seed++) {
     wp_stacks stacks;
     wp_stacks_init(&stacks, NULL);
-    stacks.seen_budget.limit = room;
-    uint64_t seed = 1;
+    uint64_t seed = first_seed;
     for (int round = 0; round < 20000; round++) {
       char text[10];
       char expected[11] = {0};
