@@ -1,6 +1,5 @@
 #include "core/memory.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +23,10 @@ void wp_free(wp_budget* budget, void* block, size_t size) {
   free(block);
 }
 
+bool wp_may_grow(const wp_budget* budget, size_t size) {
+  return budget == NULL || affordable(budget, size + budget->limit / 4);
+}
+
 void* wp_grow(wp_budget* budget, void* items, size_t* capacity, size_t count, size_t item_size) {
   if (count <= *capacity) return items;
   if (count > SIZE_MAX / 4 / item_size) return NULL;
@@ -31,7 +34,7 @@ void* wp_grow(wp_budget* budget, void* items, size_t* capacity, size_t count, si
   size_t wanted = WP_MAX(count, WP_MAX(*capacity + *capacity / 2, 16));
   size_t added = (wanted - *capacity) * item_size;
   size_t cost = added + (items == NULL ? BLOCK_OVERHEAD : 0);
-  if (!affordable(budget, cost)) return NULL;
+  if (!wp_may_grow(budget, cost)) return NULL;
 
   char* grown = realloc(items, wanted * item_size);
   if (grown == NULL) return NULL;

@@ -6,6 +6,7 @@
 #ifndef WP_CORE_MEMORY_H
 #define WP_CORE_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* The budget or the system has no more memory. */
@@ -25,6 +26,10 @@ void* wp_alloc(wp_budget* budget, size_t size);
 
 /* `size` is what the block was allocated with. `block` may be NULL. */
 void wp_free(wp_budget* budget, void* block, size_t size);
+
+/* Whether an array may take `size` more bytes. Arrays never shrink, so they stop short of the last
+ * quarter of a budget, which would otherwise be lost to names for good. */
+bool wp_may_grow(const wp_budget* budget, size_t size);
 
 /* Returns `items` with room for at least `count` items, moved if need be, and updates `capacity`.
  * New items are zeroed. Returns NULL, with `items` untouched, if there is no room. `count` > 0. */

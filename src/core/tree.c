@@ -1,5 +1,9 @@
 #include "core/tree.h"
 
+static wp_budget* budget_of(const wp_tree* tree) {
+  return tree->names == NULL ? NULL : tree->names->budget;
+}
+
 uint32_t wp_tree_intern(wp_tree* tree, uint32_t parent, uint32_t name) {
   wp_index* index = &tree->index;
   uint64_t key = ((uint64_t)parent << 32 | name) * UINT64_C(0x9e3779b97f4a7c15);
@@ -11,7 +15,7 @@ uint32_t wp_tree_intern(wp_tree* tree, uint32_t parent, uint32_t name) {
     }
   }
 
-  wp_budget* budget = tree->names->budget;
+  wp_budget* budget = budget_of(tree);
   wp_node* nodes = wp_grow(budget, tree->nodes, &tree->capacity, (size_t)wp_index_peek(index) + 1,
                            sizeof(*nodes));
   if (nodes == NULL) return 0;
@@ -21,19 +25,19 @@ uint32_t wp_tree_intern(wp_tree* tree, uint32_t parent, uint32_t name) {
   if (id == 0) return 0;
   nodes[id] = (wp_node){parent, name};
   if (parent != 0) wp_index_retain(index, parent);
-  wp_names_retain(tree->names, name);
+  if (tree->names != NULL) wp_names_retain(tree->names, name);
   return id;
 }
 
 void wp_tree_release(wp_tree* tree, uint32_t id) {
   while (id != 0 && wp_index_release(&tree->index, id)) {
-    wp_names_release(tree->names, tree->nodes[id].name);
+    if (tree->names != NULL) wp_names_release(tree->names, tree->nodes[id].name);
     id = tree->nodes[id].parent;
   }
 }
 
 void wp_tree_destroy(wp_tree* tree) {
-  wp_budget* budget = tree->names->budget;
+  wp_budget* budget = budget_of(tree);
   wp_free(budget, tree->nodes, tree->capacity * sizeof(*tree->nodes));
   wp_index_destroy(&tree->index, budget);
   *tree = (wp_tree){.names = tree->names};

@@ -10,7 +10,8 @@ typedef struct {
   uint32_t name;
 } wp_node;
 
-/* All zeroes, plus the names, is an empty tree. It spends from the budget of its names. */
+/* All zeroes, plus the names, is an empty tree. It spends from the budget of its names. With no
+ * names, a node's name is any number, and there is no budget. */
 typedef struct {
   wp_names* names;
   wp_index index;

@@ -1,0 +1,254 @@
+#include "core/header.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "core/window.h"
+
+#define LIST_MAX 20
+
+/* Below 64 KiB, with room for the punctuation that follows the last entry. */
+#define HEADER_MAX_BYTES 64000
+
+const char* const wp_trigger_names[WP_TRIGGERS] = {"manual", "slow",   "stall",
+                                                   "hang",   "signal", "crash"};
+
+typedef struct {
+  wp_text* out;
+  const wp_source* source;
+  const wp_subject* subject;
+  size_t measured; /* How much of `out` is counted in `spelled_size`. */
+  size_t spelled_size;
+} writer;
+
+typedef struct {
+  int64_t rank;
+  size_t item;
+  wp_time start;
+  wp_activity activity;
+} entry;
+
+/* The entries of the highest rank, highest first. */
+typedef struct {
+  entry entries[LIST_MAX];
+  size_t count;
+} shortlist;
+
+static void offer(shortlist* list, const entry* candidate) {
+  size_t at = list->count;
+  for (; at > 0 && list->entries[at - 1].rank < candidate->rank; at--) {
+    if (at < LIST_MAX) list->entries[at] = list->entries[at - 1];
+  }
+  if (at < LIST_MAX) list->entries[at] = *candidate;
+  list->count = WP_MIN(list->count + 1, LIST_MAX);
+}
+
+static void put_number(writer* w, const char* before, int64_t number) {
+  wp_text_put(w->out, before);
+  wp_text_number(w->out, number);
+}
+
+static void put_name(writer* w, const char* before, const wp_names* names, uint32_t id) {
+  wp_text_put(w->out, before);
+  wp_text_quote(w->out, wp_names_get(names, id)->bytes, wp_names_get(names, id)->size);
+}
+
+static void put_label(writer* w, const char* before, const wp_label* label) {
+  wp_frame spelled;
+  wp_label_spell(label, &spelled);
+  wp_text_put(w->out, before);
+  wp_text_quote(w->out, spelled.bytes, spelled.size);
+}
+
+/* Takes back what was added since `mark` if the header has grown too long with it. */
+static bool keep(writer* w, size_t mark) {
+  if (w->out->failed) return false;
+  size_t added = wp_text_armoured_size(w->out->bytes + w->measured, w->out->size - w->measured);
+  if (w->spelled_size + added > WP_MIN(HEADER_MAX_BYTES, w->source->max_bytes * 3 / 4)) {
+    wp_text_rewind(w->out, mark);
+    return false;
+  }
+  w->spelled_size += added;
+  w->measured = w->out->size;
+  return true;
+}
+
+typedef void (*entry_cb)(writer* w, const entry* item, const void* context);
+
+static void put_list(writer* w, const char* before, const shortlist* list, entry_cb put_entry,
+                     const void* context) {
+  wp_text_put(w->out, before);
+  for (size_t i = 0; i < list->count; i++) {
+    size_t mark = w->out->size;
+    wp_text_put(w->out, i == 0 ? "{" : ",{");
+    put_entry(w, &list->entries[i], context);
+    wp_text_put(w->out, "}");
+    if (!keep(w, mark)) break;
+  }
+  wp_text_put(w->out, "]");
+}
+
+static bool read_activity(const writer* w, const wp_activities* table, size_t slot, entry* found) {
+  wp_time end;
+  if (!wp_activity_read(table, slot, w->subject->from, w->subject->until, &found->activity,
+                        &found->start, &end)) {
+    return false;
+  }
+  if (table == &w->source->waits) found->start = WP_MAX(found->start, w->subject->from);
+  found->rank = end - found->start;
+  found->item = wp_subject_owns(w->subject, found->activity.owner);
+  return true;
+}
+
+static void put_request(writer* w, const entry* request, const void* context) {
+  (void)context;
+  put_label(w, "\"label\":", &request->activity.label);
+  put_number(w, ",\"ms\":", wp_to_ms(request->rank));
+}
+
+static void put_turn(writer* w) {
+  shortlist list;
+  put_number(w, ",\"turn\":", w->subject->turn);
+  put_number(w, ",\"turnMs\":", wp_to_ms(w->subject->turn_length));
+  if (w->subject->blocked) wp_text_put(w->out, ",\"blocked\":true");
+  list.count = 0;
+  for (size_t slot = 0; slot < w->source->requests.count; slot++) {
+    entry found;
+    if (read_activity(w, &w->source->requests, slot, &found)) offer(&list, &found);
+  }
+  put_list(w, ",\"inFlight\":[", &list, put_request, NULL);
+}
+
+static void put_wait(writer* w, const entry* wait, const void* context) {
+  (void)context;
+  put_label(w, "\"target\":", &wait->activity.label);
+  put_number(w, ",\"at\":", wp_to_ms(wait->start - w->subject->from));
+  put_number(w, ",\"ms\":", wp_to_ms(wait->rank));
+  if (w->source->attribute) wp_text_put(w->out, wait->item ? ",\"own\":true" : ",\"own\":false");
+}
+
+/* With attribution, a record that has an owner lists that owner's calls alone. */
+static void put_waits(writer* w) {
+  const wp_activities* table = &w->source->waits;
+  const wp_subject* subject = w->subject;
+  shortlist list;
+  list.count = 0;
+  for (size_t slot = 0; slot < table->count; slot++) {
+    entry found;
+    if (!read_activity(w, table, slot, &found)) continue;
+    if (wp_to_ms(found.rank) > 0 && (found.item || subject->own_count == 0)) offer(&list, &found);
+  }
+  if (list.count > 0) put_list(w, ",\"waits\":[", &list, put_wait, NULL);
+}
+
+static void put_other(writer* w, const entry* other, const void* labels) {
+  put_name(w, "\"label\":", labels, (uint32_t)other->item);
+  put_number(w, ",\"ms\":", other->rank);
+}
+
+static void put_blame(writer* w, const wp_tally* tally) {
+  size_t labels = tally->labels.index.last_id;
+  int64_t* ms = calloc(labels + 1, sizeof(*ms));
+  if (ms == NULL) {
+    w->out->failed = true;
+    return;
+  }
+  int64_t own = 0;
+  for (size_t i = 0; i < tally->cell_count; i++) {
+    const wp_cell* cell = &tally->cells[i];
+    if (cell->whose == WP_OWN) own += cell->ms;
+    if (cell->whose <= labels) ms[cell->whose] += cell->ms;
+  }
+  shortlist list;
+  list.count = 0;
+  for (size_t id = 1; id <= labels; id++) {
+    if (ms[id] > 0) offer(&list, &(entry){.rank = ms[id], .item = id});
+  }
+  free(ms);
+  put_number(w, ",\"blame\":{\"own\":", own);
+  put_list(w, ",\"others\":[", &list, put_other, &tally->labels);
+  wp_text_put(w->out, "}");
+}
+
+static void put_deopt(writer* w, const entry* deopt, const void* context) {
+  const wp_tree* pairs = context;
+  const wp_node* pair = &pairs->nodes[deopt->item];
+  put_name(w, "\"frame\":", &w->source->history->names, pairs->nodes[pair->parent].name);
+  put_name(w, ",\"reason\":", &w->source->history->names, pair->name);
+  put_number(w, ",\"count\":", deopt->rank);
+}
+
+static void put_deopts(writer* w) {
+  const wp_ring* deopts = &w->source->history->deopts;
+  wp_tree pairs = {0}; /* A reason under a frame. Its references count the occurrences. */
+  for (size_t i = 0; i < deopts->count; i++) {
+    const wp_deopt* deopt = wp_ring_at(deopts, i);
+    if (deopt->time < w->subject->from || deopt->time >= w->subject->until) continue;
+    uint32_t frame = wp_tree_intern(&pairs, 0, deopt->frame);
+    if (frame == 0 || wp_tree_intern(&pairs, frame, deopt->reason) == 0) w->out->failed = true;
+  }
+  shortlist list;
+  list.count = 0;
+  for (uint32_t id = 1; id <= pairs.index.last_id; id++) {
+    if (pairs.nodes[id].parent == 0) continue;
+    offer(&list, &(entry){.rank = pairs.index.entries[id].refs, .item = id});
+  }
+  if (list.count > 0) put_list(w, ",\"deopts\":[", &list, put_deopt, &pairs);
+  wp_tree_destroy(&pairs);
+}
+
+static void put_start(writer* w, wp_time unix_time) {
+  int64_t ms = WP_MAX(wp_to_ms(unix_time), 0);
+  time_t seconds = (time_t)(ms / 1000);
+  struct tm parts = {0};
+#ifdef _WIN32
+  gmtime_s(&parts, &seconds);
+#else
+  gmtime_r(&seconds, &parts);
+#endif
+  char text[96];
+  snprintf(text, sizeof(text), ",\"start\":\"%04d-%02d-%02dT%02d:%02d:%02d.%03dZ\"",
+           parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min,
+           parts.tm_sec, (int)(ms % 1000));
+  wp_text_put(w->out, text);
+}
+
+static void put_spent(writer* w, const wp_tally* tally) {
+  static const char* const keys[WP_KINDS] = {
+      ",\"spent\":{\"js\":", ",\"gc\":",   ",\"native\":",
+      ",\"compile\":",       ",\"idle\":", ",\"unsampled\":"};
+  int64_t spent[WP_KINDS] = {0};
+  for (size_t i = 0; i < tally->cell_count; i++) spent[tally->cells[i].kind] += tally->cells[i].ms;
+  for (int kind = 0; kind < WP_KINDS; kind++) put_number(w, keys[kind], spent[kind]);
+  wp_text_put(w->out, "}");
+}
+
+void wp_header_write(wp_text* out, const wp_source* source, const wp_subject* subject,
+                     const wp_tally* tally, const char* id, wp_time wall_offset) {
+  writer w = {.out = out, .source = source, .subject = subject};
+  wp_text_put(out, "{\"windowprof\":1,\"id\":\"");
+  wp_text_put(out, id);
+  wp_text_put(out, "\"");
+  put_start(&w, subject->from + wall_offset);
+  put_number(&w, ",\"since\":", wp_to_ms(subject->from - source->origin));
+  put_number(&w, ",\"ms\":", tally->ms);
+  wp_text_put(out, ",\"trigger\":\"");
+  wp_text_put(out, wp_trigger_names[subject->trigger]);
+  wp_text_put(out, "\"");
+  wp_text_put(out, subject->members != NULL ? subject->members : source->defaults);
+  if (subject->clipped) wp_text_put(out, ",\"clipped\":true");
+  put_spent(&w, tally);
+  if (subject->http != NULL) {
+    wp_text_put(out, ",\"http\":");
+    wp_text_put(out, subject->http);
+    put_number(&w, ",\"lagMs\":", wp_to_ms(wp_window_lag(source->history, subject->from)));
+    wp_text_put(out, "}");
+  }
+  wp_text_put(out, source->place);
+  if (source->attribute) put_blame(&w, tally);
+  if (subject->trigger == WP_STALL || subject->trigger == WP_HANG) put_turn(&w);
+  put_waits(&w);
+  put_deopts(&w);
+  wp_text_put(out, "}");
+}
