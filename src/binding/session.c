@@ -1,0 +1,214 @@
+#include "binding/session.h"
+
+#include <stdlib.h>
+
+static void release(wp_session* session) {
+  if (--session->owners > 0) return;
+  for (int i = 0; i < WP_STRINGS; i++) free(session->strings[i]);
+  free(session);
+}
+
+static void on_handle_collected(napi_env env, void* session, void* hint) {
+  (void)env;
+  (void)hint;
+  release(session);
+}
+
+/* These only fail for a bad argument, and nothing could be done about it here. */
+static void on_closed(void* context) {
+  wp_session* session = context;
+  if (session->async != NULL) (void)napi_async_destroy(session->env, session->async);
+  if (session->settings != NULL) (void)napi_delete_reference(session->env, session->settings);
+  if (session->cleanup != NULL) (void)napi_remove_async_cleanup_hook(session->cleanup);
+  release(session);
+}
+
+void wp_session_close(wp_session* session) {
+  if (!session->running) return;
+  session->running = false;
+  wp_profiler_close(&session->profiler);
+}
+
+/* The thread is ending without stop(). A worker's loop aborts if it closes with handles open. */
+static void on_cleanup(napi_async_cleanup_hook_handle handle, void* context) {
+  wp_session* session = context;
+  (void)handle;
+  if (session->running) wp_profiler_drain(&session->profiler, true);
+  wp_session_close(session);
+}
+
+static double to_js_time(const wp_session* session, wp_time time) {
+  return (double)(time - session->profiler.options.source.origin) / (double)WP_MS;
+}
+
+static napi_value describe(const wp_session* session, wp_js* js, const wp_job* job) {
+  napi_value news = NULL;
+  const wp_record* record = &job->record;
+  if (!WP_TRY(js, napi_create_object(js->env, &news))) return NULL;
+  wp_js_set_double(js, news, "kind", job->kind);
+  wp_js_set_double(js, news, "ticket", job->ticket);
+  if (job->error != 0) {
+    char name[64];
+    wp_js_set_string(js, news, "error", uv_err_name_r(job->error, name, sizeof(name)),
+                     NAPI_AUTO_LENGTH);
+  }
+  if (job->ticket != 0 && record->header.size > 0) {
+    wp_js_set_string(js, news, "header", record->header.bytes, record->header.size);
+  }
+  if (record->json.size > 0) {
+    wp_js_set_string(js, news, "record", record->json.bytes, record->json.size);
+  }
+  if (job->kind == WP_JOB_STALL) {
+    wp_js_set_double(js, news, "since", to_js_time(session, job->subject.from));
+    wp_js_set_double(js, news, "until", to_js_time(session, job->subject.until));
+    wp_js_set_double(js, news, "turn", job->subject.turn);
+    wp_js_set_double(js, news, "turnMs", (double)job->subject.turn_length / (double)WP_MS);
+  }
+  return news;
+}
+
+napi_value wp_session_collect(wp_session* session, wp_js* js) {
+  unsigned troubles;
+  wp_jobs jobs = wp_ledger_collect(&session->profiler.ledger, &troubles);
+  napi_value list = NULL;
+  if ((jobs.first != NULL || troubles != 0) && WP_TRY(js, napi_create_array(js->env, &list))) {
+    uint32_t count = 0;
+    for (const wp_job* job = jobs.first; job != NULL; job = job->next) {
+      napi_value news = describe(session, js, job);
+      (void)WP_TRY(js, napi_set_element(js->env, list, count++, news));
+    }
+    wp_js_set_double(js, list, "troubles", troubles);
+  }
+  wp_jobs_destroy(&jobs);
+  return js->status == napi_ok ? list : NULL;
+}
+
+/* A failure here means that the thread is ending: `onNews` catches what listeners throw. */
+static void on_wake(void* context) {
+  wp_session* session = context;
+  wp_js js = {session->env, napi_ok};
+  napi_handle_scope scope = NULL;
+  if (!WP_TRY(&js, napi_open_handle_scope(js.env, &scope))) return;
+
+  napi_value settings = NULL;
+  napi_value news = wp_session_collect(session, &js);
+  if (news != NULL && WP_TRY(&js, napi_get_reference_value(js.env, session->settings, &settings))) {
+    napi_value callback = wp_js_get(&js, settings, "onNews");
+    (void)WP_TRY(&js,
+                 napi_make_callback(js.env, session->async, settings, callback, 1, &news, NULL));
+  }
+  if (js.status == napi_pending_exception) {
+    napi_value ignored;
+    (void)napi_get_and_clear_last_exception(js.env, &ignored);
+  }
+  (void)napi_close_handle_scope(js.env, scope);
+}
+
+static double get_double(wp_js* js, napi_value settings, const char* key) {
+  return wp_js_double(js, wp_js_get(js, settings, key));
+}
+
+/* 0 stands for never. */
+static wp_time get_time(wp_js* js, napi_value settings, const char* key) {
+  double ms = get_double(js, settings, key);
+  return ms > 0 ? wp_from_ms(ms) : WP_NEVER;
+}
+
+static wp_activities get_table(wp_js* js, napi_value settings, const char* key, wp_time origin) {
+  void* data = NULL;
+  size_t size = 0;
+  napi_value buffer = wp_js_get(js, settings, key);
+  if (!WP_TRY(js, napi_get_arraybuffer_info(js->env, buffer, &data, &size))) size = 0;
+  return (wp_activities){data, size / sizeof(wp_activity), origin};
+}
+
+static wp_profiler_options read_settings(wp_session* session, wp_js* js, napi_value settings) {
+  static const char* const keys[WP_STRINGS] = {"run", "place", "defaults",
+                                               "cwd", "path",  "perfMap"};
+  char** strings = session->strings;
+  for (int i = 0; i < WP_STRINGS; i++)
+    strings[i] = wp_js_string(js, wp_js_get(js, settings, keys[i]));
+
+  int64_t origin = 0;
+  bool lossless;
+  napi_value origin_value = wp_js_get(js, settings, "origin");
+  (void)WP_TRY(js, napi_get_value_bigint_int64(js->env, origin_value, &origin, &lossless));
+  session->log = (wp_logfile_options){
+      .path = strings[WP_PATH],
+      .descriptor = (uv_file)get_double(js, settings, "descriptor"),
+      .max_bytes = (uint64_t)get_double(js, settings, "maxFileBytes"),
+      .keep = (unsigned)get_double(js, settings, "keepFiles"),
+  };
+  wp_profiler_options options = {
+      .source = {.requests = get_table(js, settings, "requests", origin),
+                 .waits = get_table(js, settings, "waits", origin),
+                 .run = strings[WP_RUN],
+                 .place = strings[WP_PLACE],
+                 .defaults = strings[WP_DEFAULTS],
+                 .origin = origin,
+                 .max_bytes = (size_t)get_double(js, settings, "maxRecordBytes"),
+                 .json = wp_js_bool(js, wp_js_get(js, settings, "json")),
+                 .attribute = wp_js_bool(js, wp_js_get(js, settings, "attribute"))},
+      .cwd = strings[WP_CWD],
+      .log = session->log.path != NULL || session->log.descriptor >= 0 ? &session->log : NULL,
+      .perf_map = strings[WP_PERF_MAP],
+      .interval = get_time(js, settings, "intervalMs"),
+      .history_length = get_time(js, settings, "historyMs"),
+      .stall = get_time(js, settings, "stallMs"),
+      .hang = get_time(js, settings, "hangMs"),
+      .max_memory = (size_t)get_double(js, settings, "maxMemoryBytes"),
+      .on_wake = on_wake,
+      .on_closed = on_closed,
+      .context = session,
+  };
+  (void)WP_TRY(js, napi_get_uv_event_loop(js->env, &options.loop));
+  return options;
+}
+
+static napi_value describe_failure(wp_js* js, int error, wp_failure failed) {
+  static const char* const parts[] = {
+      [WP_FAILED_LOG] = "log", [WP_FAILED_PERF_MAP] = "perfMap", [WP_FAILED_ELSE] = "profiler"};
+  char text[128];
+  napi_value failure = NULL;
+  if (!WP_TRY(js, napi_create_object(js->env, &failure))) return NULL;
+  wp_js_set_string(js, failure, "part", parts[failed], NAPI_AUTO_LENGTH);
+  wp_js_set_string(js, failure, "code", uv_err_name_r(error, text, sizeof(text)), NAPI_AUTO_LENGTH);
+  wp_js_set_string(js, failure, "cause", uv_strerror_r(error, text, sizeof(text)),
+                   NAPI_AUTO_LENGTH);
+  return failure;
+}
+
+napi_value wp_session_open(wp_js* js, napi_value settings) {
+  int error = wp_pin_library();
+  wp_session* session = error != 0 ? NULL : calloc(1, sizeof(*session));
+  if (session == NULL) return describe_failure(js, error != 0 ? error : UV_ENOMEM, WP_FAILED_ELSE);
+  session->env = js->env;
+  session->owners = 1;
+
+  napi_env env = js->env;
+  napi_value name = NULL;
+  napi_value handle = NULL;
+  wp_profiler_options options = read_settings(session, js, settings);
+  if (WP_TRY(js, napi_create_external(env, session, on_handle_collected, NULL, &handle))) {
+    session->owners++;
+  }
+  (void)WP_TRY(js, napi_create_reference(env, settings, 1, &session->settings));
+  (void)WP_TRY(js, napi_create_string_utf8(env, "windowprof", NAPI_AUTO_LENGTH, &name));
+  (void)WP_TRY(js, napi_async_init(env, settings, name, &session->async));
+  if (!WP_TRY(js, napi_add_async_cleanup_hook(env, on_cleanup, session, &session->cleanup))) {
+    on_closed(session);
+    return NULL;
+  }
+
+  wp_failure failed;
+  session->running = true;
+  error = wp_profiler_start(&session->profiler, &options, &failed);
+  if (error != 0) {
+    wp_session_close(session);
+    return describe_failure(js, error, failed);
+  }
+  napi_value opened = NULL;
+  if (WP_TRY(js, napi_create_object(env, &opened))) wp_js_set(js, opened, "handle", handle);
+  if (js->status != napi_ok) wp_session_close(session);
+  return opened;
+}

@@ -1,0 +1,174 @@
+#include "runtime/ingest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "v8/contexts.h"
+
+/* What is known of one node of the profile. */
+typedef struct {
+  uint32_t samples;
+  uint32_t name;   /* Its frame, in the history's names, once a sample has needed it. */
+  uint32_t deopts; /* How many have been copied. */
+} call_info;
+
+typedef struct {
+  wp_history* history;
+  wp_batch* batch;
+  const char* cwd;
+  wp_sample* samples; /* In time order, without the samples of the starts. */
+  size_t count;
+  call_info* calls; /* By id. A caller's id is lower than its callee's. */
+  uint32_t* path;
+  size_t path_capacity;
+  size_t next_mark;
+} ingester;
+
+static int by_time(const void* left, const void* right) {
+  wp_time a = ((const wp_sample*)left)->time;
+  wp_time b = ((const wp_sample*)right)->time;
+  return (a > b) - (a < b);
+}
+
+static bool within(wp_bracket bracket, wp_time time) {
+  return time >= bracket.before - WP_US && time <= bracket.after + WP_US;
+}
+
+static int gather(ingester* in) {
+  wp_batch* batch = in->batch;
+  size_t total = wp_profile_sample_count(batch->profile);
+  wp_time offset = wp_batch_clock_offset(batch);
+  in->samples = malloc((total + 1) * sizeof(*in->samples));
+  if (in->samples == NULL) return WP_ENOMEM;
+
+  bool started = false;
+  bool ticked = false;
+  for (size_t i = 0; i < total; i++) {
+    wp_sample sample = wp_profile_sample(batch->profile, i);
+    sample.time += offset;
+    started |= within(batch->start, sample.time);
+    ticked |= wp_call_hits(sample.call) > 0;
+    if (within(batch->start, sample.time) || within(batch->successor, sample.time)) continue;
+    batch->call_count = WP_MAX(batch->call_count, wp_call_id(sample.call));
+    in->samples[in->count++] = sample;
+  }
+  batch->sound = started && ticked;
+  qsort(in->samples, in->count, sizeof(*in->samples), by_time);
+
+  in->calls = calloc(batch->call_count + 1, sizeof(*in->calls));
+  if (in->calls == NULL) return WP_ENOMEM;
+  for (size_t i = 0; i < in->count; i++) in->calls[wp_call_id(in->samples[i].call)].samples++;
+  return 0;
+}
+
+/* V8 calls any time outside a callback idle. If it is ever weighed, it was not spent waiting. */
+static bool is_idle(const wp_call* call) {
+  if (wp_call_caller(call) != NULL) return false;
+  wp_site site = wp_call_site(call);
+  return site.url[0] == '\0' && strcmp(site.name, "(idle)") == 0;
+}
+
+static uint32_t name_of(ingester* in, const wp_call* call) {
+  call_info* info = &in->calls[wp_call_id(call)];
+  if (info->name == 0) {
+    wp_frame frame;
+    wp_site site = wp_call_site(call);
+    if (is_idle(call)) site.name = "(program)";
+    wp_frame_of_site(&frame, &site, in->cwd);
+    info->name = wp_history_intern(in->history, frame.bytes, frame.size);
+  }
+  return info->name;
+}
+
+static void release_names(ingester* in) {
+  for (size_t id = 0; id <= in->batch->call_count; id++) {
+    wp_names_release(&in->history->names, in->calls[id].name);
+    in->calls[id].name = 0;
+  }
+}
+
+static uint32_t owner_at(ingester* in, wp_time time) {
+  const wp_batch* batch = in->batch;
+  while (in->next_mark < batch->mark_count && batch->marks[in->next_mark].time <= time) {
+    in->next_mark++;
+  }
+  return in->next_mark == 0 ? WP_UNKNOWN_OWNER : batch->marks[in->next_mark - 1].owner;
+}
+
+static wp_kind kind_of(const wp_sample* sample) {
+  static const wp_kind kinds[] = {[WP_IN_JS] = WP_JS,
+                                  [WP_IN_GC] = WP_GC,
+                                  [WP_IN_COMPILER] = WP_COMPILE,
+                                  [WP_IN_NATIVE] = WP_NATIVE};
+  return is_idle(sample->call) ? WP_IDLE : kinds[sample->state];
+}
+
+static int add_tick(ingester* in, const wp_sample* sample, wp_tick tick) {
+  size_t depth = 0;
+  for (const wp_call* call = sample->call; call != NULL; call = wp_call_caller(call)) {
+    uint32_t* path = wp_grow(NULL, in->path, &in->path_capacity, depth + 1, sizeof(*path));
+    if (path == NULL) return WP_ENOMEM;
+    in->path = path;
+    path[depth] = name_of(in, call);
+    if (path[depth++] == 0) return WP_ENOMEM;
+  }
+  return wp_history_add_tick(in->history, tick, in->path, depth);
+}
+
+/* Deoptimizations add samples, but only ticks add hits, so a node's samples share its hits. */
+static int copy_sample(ingester* in, const wp_sample* sample, size_t* copied) {
+  uint64_t samples = in->calls[wp_call_id(sample->call)].samples;
+  uint64_t hits = WP_MIN(wp_call_hits(sample->call), samples);
+  if (hits == 0) return 0;
+
+  wp_tick tick = {.time = sample->time,
+                  .owner = in->batch->marks == NULL ? 0 : owner_at(in, sample->time),
+                  .weight = (uint16_t)WP_MAX(hits * WP_WHOLE_TICK / samples, 1),
+                  .kind = (uint8_t)kind_of(sample)};
+  int status = add_tick(in, sample, tick);
+  if (status != 0) { /* The names held for this batch may be what fills the budget. */
+    release_names(in);
+    status = add_tick(in, sample, tick);
+  }
+  *copied += status == 0;
+  return status;
+}
+
+/* V8 does not say when a function was deoptimized, but it takes a sample then. Such a sample falls
+ * between two ticks, which makes its neighbours closer together than a tick's are. */
+static int copy_deopt(ingester* in, size_t position) {
+  const wp_sample* sample = &in->samples[position];
+  call_info* info = &in->calls[wp_call_id(sample->call)];
+  const char* reason = wp_call_deopt(sample->call, info->deopts);
+  bool last_chance = --info->samples == 0;
+  bool on_beat = position > 0 && position + 1 < in->count &&
+                 sample[1].time - sample[-1].time > in->history->interval * 3 / 2;
+  if (reason == NULL || (on_beat && !last_chance)) return 0;
+
+  wp_frame clean;
+  wp_frame_of_text(&clean, "", reason, strlen(reason), "");
+  uint32_t frame = name_of(in, sample->call);
+  info->deopts++;
+  return frame == 0 ? WP_ENOMEM
+                    : wp_history_add_deopt(in->history, sample->time, frame, clean.bytes);
+}
+
+int wp_ingest(wp_history* history, wp_batch* batch, const char* cwd, size_t* copied) {
+  if (batch->profile == NULL) return 0;
+  ingester in = {.history = history, .batch = batch, .cwd = cwd};
+  int status = gather(&in);
+  if (status == 0) {
+    for (size_t i = 0; i < in.count && in.samples[i].time < batch->successor.before; i++) {
+      if (copy_sample(&in, &in.samples[i], copied) != 0) status = WP_ENOMEM;
+    }
+    /* Of two profiles that overlap, only the older is told of a deoptimization. */
+    for (size_t i = 0; i < in.count; i++) {
+      if (copy_deopt(&in, i) != 0) status = WP_ENOMEM;
+    }
+    release_names(&in);
+  }
+  free(in.samples);
+  free(in.calls);
+  free(in.path);
+  return status;
+}

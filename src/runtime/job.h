@@ -1,0 +1,50 @@
+/* One piece of work, on its way from the JavaScript thread through the recorder and the writer, and
+ * back. It belongs to the thread that took it off a queue last. */
+#ifndef WP_RUNTIME_JOB_H
+#define WP_RUNTIME_JOB_H
+
+#include "core/record.h"
+
+/* lib/profiler/native.js has the same numbers. */
+typedef enum {
+  WP_JOB_LOG,     /* Cut a record and append it. */
+  WP_JOB_CAPTURE, /* Cut a record for JavaScript alone. */
+  WP_JOB_BARRIER, /* Come back once the history has passed the window's end. */
+  WP_JOB_FLUSH,   /* Likewise, and once the writer has dealt with all that came before. */
+  WP_JOB_STALL,   /* Tell JavaScript of a stall that the samples confirm. */
+} wp_job_kind;
+
+typedef struct wp_job {
+  struct wp_job* next;
+  wp_job_kind kind;
+  uint32_t ticket; /* Not 0 if JavaScript waits for it. */
+  bool wants_json; /* JavaScript wants the record object. */
+  wp_subject subject;
+  wp_record record;
+  wp_text* output;  /* The part of the record that goes to the log. */
+  int error;        /* From libuv. UV_ENOBUFS stands for a full queue. */
+  size_t size;      /* Of this allocation. */
+  size_t charged;   /* Against the queue's budget. */
+  uint32_t extra[]; /* Holds what the subject points to. */
+} wp_job;
+
+typedef struct {
+  wp_job* first;
+  wp_job* last;
+} wp_jobs;
+
+/* Returns NULL for lack of memory. */
+wp_job* wp_job_create(wp_job_kind kind, size_t extra_bytes);
+void wp_job_destroy(wp_job* job);
+
+/* The memory that it holds now. */
+size_t wp_job_bytes(const wp_job* job);
+
+void wp_jobs_push(wp_jobs* jobs, wp_job* job);
+
+/* Returns NULL if there is none. */
+wp_job* wp_jobs_shift(wp_jobs* jobs);
+
+void wp_jobs_destroy(wp_jobs* jobs);
+
+#endif

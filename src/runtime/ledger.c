@@ -1,0 +1,135 @@
+#include "runtime/ledger.h"
+
+/* Bounds the work that a loop of dump() calls can leave for the recorder. */
+#define MAX_JOBS 1024
+
+int wp_ledger_init(wp_ledger* ledger, uv_async_t* wake, size_t max_bytes) {
+  *ledger = (wp_ledger){.wake = wake, .max_bytes = max_bytes};
+  return uv_mutex_init(&ledger->lock);
+}
+
+void wp_ledger_destroy(wp_ledger* ledger) {
+  wp_jobs_destroy(&ledger->outbox);
+  uv_mutex_destroy(&ledger->lock);
+}
+
+void wp_ledger_wake(wp_ledger* ledger) {
+  (void)uv_async_send(ledger->wake); /* It has no way to fail. */
+}
+
+/* Records for the log leave the last quarter, so that a dead disk stops nothing else. */
+static bool charge(wp_ledger* ledger, wp_job* job) {
+  size_t bytes = wp_job_bytes(job);
+  size_t others = ledger->counts.queued_bytes - job->charged;
+  size_t limit = job->kind == WP_JOB_LOG ? ledger->max_bytes / 4 * 3 : ledger->max_bytes;
+  if (bytes > job->charged && others + bytes > limit) return false;
+  ledger->counts.queued_bytes = others + bytes;
+  job->charged = bytes;
+  return true;
+}
+
+static void discharge(wp_ledger* ledger, const wp_job* job) {
+  ledger->counts.queued_bytes -= job->charged;
+  ledger->job_count--;
+}
+
+static bool has_room(wp_ledger* ledger, wp_job* job) {
+  if (job->kind == WP_JOB_BARRIER || job->kind == WP_JOB_FLUSH) return true; /* Two, at the stop. */
+  size_t max_jobs = job->kind == WP_JOB_LOG ? MAX_JOBS : MAX_JOBS + MAX_JOBS / 4;
+  return ledger->job_count < max_jobs && charge(ledger, job);
+}
+
+bool wp_ledger_admit(wp_ledger* ledger, wp_job* job) {
+  uv_mutex_lock(&ledger->lock);
+  bool admitted = job != NULL && has_room(ledger, job);
+  ledger->job_count += admitted;
+  ledger->counts.dropped += !admitted;
+  uv_mutex_unlock(&ledger->lock);
+  if (!admitted) wp_job_destroy(job);
+  return admitted;
+}
+
+void wp_ledger_recharge(wp_ledger* ledger, wp_job* job) {
+  uv_mutex_lock(&ledger->lock);
+  bool fits = charge(ledger, job);
+  uv_mutex_unlock(&ledger->lock);
+  if (fits) return;
+  wp_record_destroy(&job->record);
+  job->error = UV_ENOBUFS;
+}
+
+void wp_ledger_settle(wp_ledger* ledger, wp_job* job) {
+  bool reached_disk = job->output != NULL;
+  wp_text_destroy(&job->record.collapsed);
+  if (!job->wants_json) wp_text_destroy(&job->record.json);
+  bool wanted = job->ticket != 0 || job->wants_json || job->error != 0 || job->kind == WP_JOB_STALL;
+
+  uv_mutex_lock(&ledger->lock);
+  ledger->counts.records += job->kind == WP_JOB_LOG && job->error == 0;
+  ledger->counts.dropped += job->error != 0;
+  ledger->counts.write_errors += job->error != 0 && reached_disk;
+  if (wanted) {
+    if (job->charged > 0) charge(ledger, job); /* It only shrinks. */
+    wp_jobs_push(&ledger->outbox, job);
+  } else {
+    discharge(ledger, job);
+  }
+  uv_mutex_unlock(&ledger->lock);
+  if (wanted) {
+    wp_ledger_wake(ledger);
+  } else {
+    wp_job_destroy(job);
+  }
+}
+
+wp_jobs wp_ledger_collect(wp_ledger* ledger, unsigned* troubles) {
+  uv_mutex_lock(&ledger->lock);
+  wp_jobs jobs = ledger->outbox;
+  ledger->outbox = (wp_jobs){0};
+  for (const wp_job* job = jobs.first; job != NULL; job = job->next) discharge(ledger, job);
+  *troubles = ledger->troubles;
+  ledger->troubles = 0;
+  uv_mutex_unlock(&ledger->lock);
+  return jobs;
+}
+
+void wp_ledger_report(wp_ledger* ledger, unsigned trouble) {
+  uv_mutex_lock(&ledger->lock);
+  ledger->troubles |= trouble;
+  uv_mutex_unlock(&ledger->lock);
+  wp_ledger_wake(ledger);
+}
+
+void wp_ledger_count_restart(wp_ledger* ledger) {
+  uv_mutex_lock(&ledger->lock);
+  ledger->counts.restarts++;
+  uv_mutex_unlock(&ledger->lock);
+}
+
+void wp_ledger_count_history(wp_ledger* ledger, const wp_history* history, size_t new_samples) {
+  uv_mutex_lock(&ledger->lock);
+  ledger->counts.samples += new_samples;
+  ledger->counts.history_bytes = history->budget.used;
+  ledger->counts.history_start = history->start;
+  uv_mutex_unlock(&ledger->lock);
+}
+
+wp_counts wp_ledger_counts(wp_ledger* ledger) {
+  uv_mutex_lock(&ledger->lock);
+  wp_counts counts = ledger->counts;
+  uv_mutex_unlock(&ledger->lock);
+  return counts;
+}
+
+void wp_ledger_set_listening(wp_ledger* ledger, bool listening) {
+  uv_mutex_lock(&ledger->lock);
+  ledger->listening = listening;
+  uv_mutex_unlock(&ledger->lock);
+}
+
+bool wp_ledger_listening(wp_ledger* ledger) {
+  uv_mutex_lock(&ledger->lock);
+  bool listening = ledger->listening;
+  uv_mutex_unlock(&ledger->lock);
+  return listening;
+}

@@ -1,0 +1,69 @@
+/* The way back to JavaScript, and the accounts: every job is charged here when it is made and
+ * settled here when it ends, so the queues are bounded and nothing is lost without a count.
+ * Any thread may call these. No other lock is taken while the ledger's is held. */
+#ifndef WP_RUNTIME_LEDGER_H
+#define WP_RUNTIME_LEDGER_H
+
+#include "runtime/job.h"
+#include "runtime/platform.h"
+
+/* Trouble that belongs to no job. lib/profiler/warnings.js has the same numbers. */
+enum {
+  WP_TROUBLE_WEDGED = 1,
+  WP_TROUBLE_SAMPLES_LOST = 2,
+  WP_TROUBLE_PERF_MAP = 4,
+  WP_TROUBLE_STOPPED = 8
+};
+
+typedef struct {
+  uint64_t samples;
+  uint64_t records;
+  uint64_t dropped;
+  uint64_t write_errors;
+  uint64_t restarts;
+  size_t queued_bytes;
+  size_t history_bytes;
+  wp_time history_start;
+} wp_counts;
+
+typedef struct {
+  uv_async_t* wake; /* These two never change. */
+  size_t max_bytes;
+
+  uv_mutex_t lock; /* Guards the rest. */
+  wp_counts counts;
+  size_t job_count;
+  wp_jobs outbox;
+  unsigned troubles;
+  bool listening; /* JavaScript has a listener for records. */
+} wp_ledger;
+
+int wp_ledger_init(wp_ledger* ledger, uv_async_t* wake, size_t max_bytes);
+void wp_ledger_destroy(wp_ledger* ledger);
+
+/* Charges a new job, which may be NULL. If there is no room it is destroyed, counted as dropped,
+ * and the result is false. */
+bool wp_ledger_admit(wp_ledger* ledger, wp_job* job);
+
+/* Charges for the record that a job has gained. If there is no room, the job loses the record and
+ * gains an error. */
+void wp_ledger_recharge(wp_ledger* ledger, wp_job* job);
+
+/* Counts a job that has ended, and passes it to JavaScript if that has a use for it. */
+void wp_ledger_settle(wp_ledger* ledger, wp_job* job);
+
+/* JavaScript thread. Takes what is waiting. The caller destroys the jobs. */
+wp_jobs wp_ledger_collect(wp_ledger* ledger, unsigned* troubles);
+
+void wp_ledger_report(wp_ledger* ledger, unsigned trouble);
+void wp_ledger_count_restart(wp_ledger* ledger);
+void wp_ledger_count_history(wp_ledger* ledger, const wp_history* history, size_t new_samples);
+wp_counts wp_ledger_counts(wp_ledger* ledger);
+
+void wp_ledger_set_listening(wp_ledger* ledger, bool listening);
+bool wp_ledger_listening(wp_ledger* ledger);
+
+/* Has the JavaScript thread's loop call back, even if it is waiting. */
+void wp_ledger_wake(wp_ledger* ledger);
+
+#endif

@@ -1,0 +1,59 @@
+/* What libuv does not wrap. Where a system lacks something, its function does nothing. */
+#ifndef WP_RUNTIME_PLATFORM_H
+#define WP_RUNTIME_PLATFORM_H
+
+#include <stdbool.h>
+#include <uv.h>
+
+#include "core/clock.h"
+
+static inline wp_time wp_now(void) {
+  return (wp_time)uv_hrtime();
+}
+
+/* Waits on `condition` until `deadline` at the latest. Returns false if that had passed already. */
+bool wp_wait_until(uv_cond_t* condition, uv_mutex_t* lock, wp_time deadline);
+
+/* Initializes both, or neither. */
+int wp_monitor_init(uv_mutex_t* lock, uv_cond_t* condition);
+
+/* Starts a thread that receives no signals. It should call wp_thread_settle() first. */
+int wp_thread_start(uv_thread_t* thread, uv_thread_cb run, void* argument);
+
+/* Names the calling thread, and keeps its wake-ups from preempting the JavaScript thread. */
+void wp_thread_settle(const char* name);
+
+void wp_thread_detach(uv_thread_t* thread);
+
+/* Node unloads an addon with the last worker that loaded it. A signal handler, an interrupt or a
+ * writer that is stuck on a dead disk would then be left in unmapped code. */
+int wp_pin_library(void);
+
+/* When V8's last sampler stops it restores SIGPROF's old action, which by default kills the
+ * process, and a signal may still be on its way. This makes the old action harmless. */
+void wp_disarm_sigprof(void);
+
+typedef struct {
+  bool shortened;
+  uint64_t slice; /* What it was before. */
+} wp_slice_loan;
+
+/* Gives the calling thread a short time slice, for V8's sampler thread to inherit. On one core that
+ * thread could otherwise not preempt a short turn, and would never sample one. */
+wp_slice_loan wp_shorten_slice(void);
+void wp_restore_slice(wp_slice_loan loan);
+
+/* Gives freed memory back to the system, so that the resident size says what is in use. */
+void wp_trim_heap(void);
+
+/* A descriptor for the same file that children do not inherit, or a libuv error. */
+uv_file wp_file_duplicate(uv_file file);
+
+/* Takes the advisory lock that all writers of a log share. UV_EAGAIN means that another has it. */
+int wp_file_try_lock(uv_file file);
+void wp_file_unlock(uv_file file);
+
+/* Waits for a short while, or until a pipe or socket has room. */
+void wp_file_await_room(uv_file file);
+
+#endif

@@ -1,0 +1,177 @@
+#include "runtime/profiler.h"
+
+#define LONGEST_PERIOD (1000 * WP_MS)
+
+/* Shares of the memory limit, as divisors. The history gets what is left. */
+#define QUEUE_SHARE 4
+#define LABELBOOK_SHARE 32
+#define OWNERS_SHARE 16 /* For marks or for contexts, whichever is in use. */
+#define PERF_MAP_SHARE 8
+
+static void on_interrupt(void* context) {
+  wp_profiler* profiler = context;
+  wp_rotation_answer(&profiler->rotation);
+  if (profiler->perf_map != NULL) wp_perfmap_flush(profiler->perf_map);
+}
+
+static void on_wake(uv_async_t* handle) {
+  wp_profiler* profiler = handle->data;
+  on_interrupt(profiler);
+  profiler->options.on_wake(profiler->options.context);
+}
+
+static void on_long_turn(void* context) {
+  wp_rotation_want(&((wp_profiler*)context)->rotation, wp_now());
+}
+
+static void on_written(void* ledger, wp_job* job) {
+  wp_ledger_settle(ledger, job);
+}
+
+static void on_owner(void* rotation, wp_time time, uint32_t owner) {
+  wp_rotation_mark(rotation, time, owner);
+}
+
+/* Neither handle keeps the process alive. */
+static int open_handles(wp_profiler* profiler) {
+  int status = uv_async_init(profiler->options.loop, &profiler->wake, on_wake);
+  if (status != 0) return status;
+  profiler->wake.data = profiler;
+  uv_unref((uv_handle_t*)&profiler->wake);
+  profiler->open_handles++;
+
+  status = uv_prepare_init(profiler->options.loop, &profiler->watch.prepare);
+  if (status != 0) return status;
+  uv_unref((uv_handle_t*)&profiler->watch.prepare);
+  profiler->open_handles++;
+  return 0;
+}
+
+static int start_recorder(wp_profiler* profiler) {
+  const wp_profiler_options* options = &profiler->options;
+  size_t memory = options->max_memory;
+  size_t labelbook = options->source.attribute ? memory / LABELBOOK_SHARE : 0;
+  size_t owners = options->source.attribute ? memory / OWNERS_SHARE : 0;
+  size_t slots = options->source.requests.count + options->source.waits.count;
+  profiler->fixed_bytes = slots * sizeof(wp_activity) + labelbook + owners +
+                          (options->perf_map != NULL ? memory / PERF_MAP_SHARE : 0);
+  if (profiler->fixed_bytes > memory / 2) return UV_EINVAL;
+
+  wp_recorder_options recorder = {
+      .source = options->source,
+      .cwd = options->cwd,
+      .interval = options->interval,
+      .history_length = options->history_length,
+      .history_bytes = memory - memory / QUEUE_SHARE - profiler->fixed_bytes,
+      .labelbook_bytes = labelbook,
+      .stall = options->stall,
+      .hang = options->hang,
+      .ledger = &profiler->ledger,
+      .writer = profiler->writer,
+      .watch = &profiler->watch,
+      .sampler = profiler->rotation.sampler,
+  };
+  /* A record must fit the queue in both spellings, with the slack of a growing buffer. */
+  recorder.source.max_bytes = WP_MIN(recorder.source.max_bytes, memory / QUEUE_SHARE / 5);
+
+  wp_rotation* rotation = &profiler->rotation;
+  rotation->watch = &profiler->watch;
+  rotation->ledger = &profiler->ledger;
+  rotation->interval = options->interval;
+  /* A hang is only seen in a batch, so batches must come more often than hangs. */
+  rotation->longest_period = WP_MIN(LONGEST_PERIOD, WP_MAX(options->hang / 2, options->interval));
+  rotation->max_marks = owners / 3 / sizeof(wp_mark); /* Two batches, each grown by half. */
+  return wp_recorder_start(&rotation->recorder, &recorder);
+}
+
+int wp_profiler_start(wp_profiler* profiler, const wp_profiler_options* options,
+                      wp_failure* failed) {
+  profiler->options = *options;
+  *failed = WP_FAILED_ELSE;
+  int status = open_handles(profiler);
+  if (status != 0) return status;
+  status = wp_ledger_init(&profiler->ledger, &profiler->wake, options->max_memory / QUEUE_SHARE);
+  if (status != 0) return status;
+  profiler->has_ledger = true;
+  status = wp_watch_init(&profiler->watch, WP_MIN(options->stall, options->hang), on_long_turn,
+                         profiler);
+  if (status != 0) return status;
+  profiler->has_watch = true;
+
+  *failed = WP_FAILED_LOG;
+  if (options->log != NULL) {
+    status = wp_writer_start(&profiler->writer, options->log, on_written, &profiler->ledger);
+    if (status != 0) return status;
+  }
+  *failed = WP_FAILED_PERF_MAP;
+  if (options->perf_map != NULL) {
+    status = wp_perfmap_start(&profiler->perf_map, options->perf_map, options->cwd,
+                              options->max_memory / PERF_MAP_SHARE, &profiler->ledger);
+    if (status != 0) return status;
+  }
+
+  *failed = WP_FAILED_ELSE;
+  wp_disarm_sigprof();
+  profiler->rotation.sampler = wp_sampler_create(options->interval, on_interrupt, profiler);
+  if (profiler->rotation.sampler == NULL) return UV_ENOMEM;
+  status = start_recorder(profiler);
+  return status != 0 ? status : wp_rotation_resume(&profiler->rotation);
+}
+
+bool wp_profiler_ask(wp_profiler* profiler, wp_job* job) {
+  if (!wp_ledger_admit(&profiler->ledger, job)) return false;
+  job->subject.until = WP_MIN(job->subject.until, wp_now());
+  job->subject.from = WP_MIN(job->subject.from, job->subject.until);
+  wp_time until = job->subject.until;
+  wp_recorder_ask(profiler->rotation.recorder, job);
+  wp_rotation_want(&profiler->rotation, until);
+  return true;
+}
+
+bool wp_profiler_use_contexts(wp_profiler* profiler) {
+  wp_rotation* rotation = &profiler->rotation;
+  if (rotation->contexts == NULL && rotation->current != NULL) {
+    rotation->contexts =
+        wp_contexts_create(profiler->options.max_memory / OWNERS_SHARE, on_owner, rotation);
+    if (rotation->contexts != NULL) wp_contexts_listen();
+  }
+  return rotation->contexts != NULL;
+}
+
+void wp_profiler_drain(wp_profiler* profiler, bool disk) {
+  if (profiler->exit_deadline == 0) profiler->exit_deadline = wp_now() + WP_DISK_PATIENCE;
+  wp_rotation_pause(&profiler->rotation);
+  wp_recorder_drain(profiler->rotation.recorder, profiler->exit_deadline);
+  if (!disk) return;
+  if (profiler->writer != NULL) wp_writer_drain(profiler->writer, profiler->exit_deadline);
+  if (profiler->perf_map != NULL) wp_perfmap_drain(profiler->perf_map, profiler->exit_deadline);
+}
+
+static void on_handle_closed(uv_handle_t* handle) {
+  wp_profiler* profiler = handle->data;
+  if (--profiler->open_handles == 0) profiler->options.on_closed(profiler->options.context);
+}
+
+/* Each part goes before the parts that its thread calls. */
+void wp_profiler_close(wp_profiler* profiler) {
+  wp_rotation* rotation = &profiler->rotation;
+  if (rotation->recorder != NULL) {
+    wp_rotation_pause(rotation);
+    wp_rotation_destroy(rotation, wp_recorder_stop(rotation->recorder));
+  }
+  if (rotation->contexts != NULL) wp_contexts_destroy(rotation->contexts);
+  if (rotation->sampler != NULL) wp_sampler_destroy(rotation->sampler);
+  if (profiler->perf_map != NULL) wp_perfmap_stop(profiler->perf_map);
+  if (profiler->writer != NULL) wp_writer_stop(profiler->writer);
+  if (profiler->has_watch) wp_watch_destroy(&profiler->watch);
+  if (profiler->has_ledger) wp_ledger_destroy(&profiler->ledger);
+
+  profiler->watch.prepare.data = profiler;
+  if (profiler->open_handles == 2)
+    uv_close((uv_handle_t*)&profiler->watch.prepare, on_handle_closed);
+  if (profiler->open_handles >= 1) {
+    uv_close((uv_handle_t*)&profiler->wake, on_handle_closed);
+  } else {
+    profiler->options.on_closed(profiler->options.context);
+  }
+}

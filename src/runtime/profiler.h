@@ -1,0 +1,61 @@
+/* One running profiler: puts the parts together, shares out the memory, and takes them apart in a
+ * safe order. Functions run on the JavaScript thread. */
+#ifndef WP_RUNTIME_PROFILER_H
+#define WP_RUNTIME_PROFILER_H
+
+#include "runtime/perfmap.h"
+#include "runtime/rotation.h"
+
+/* What it points to must last until `on_closed`. */
+typedef struct {
+  uv_loop_t* loop;
+  wp_source source; /* Without a history. */
+  const char* cwd;
+  const wp_logfile_options* log; /* May be NULL. */
+  const char* perf_map;          /* A path, or NULL. */
+  wp_time interval;
+  wp_time history_length;
+  wp_time stall; /* Or WP_NEVER. */
+  wp_time hang;  /* Likewise. */
+  size_t max_memory;
+  void (*on_wake)(void* context); /* The ledger may have something to collect. */
+  void (*on_closed)(void* context);
+  void* context;
+} wp_profiler_options;
+
+typedef enum { WP_FAILED_LOG, WP_FAILED_PERF_MAP, WP_FAILED_ELSE } wp_failure;
+
+/* All zeroes to begin with. It must not move. */
+typedef struct {
+  wp_profiler_options options;
+  uv_async_t wake;
+  int open_handles;
+  wp_ledger ledger;
+  bool has_ledger;
+  wp_watch watch;
+  bool has_watch;
+  wp_writer* writer;
+  wp_perfmap* perf_map;
+  wp_rotation rotation;
+  size_t fixed_bytes; /* What tables and the shares of optional parts take of `max_memory`. */
+  wp_time exit_deadline;
+} wp_profiler;
+
+/* Starts sampling. Returns 0, or a libuv error and what it came from. Close it either way. */
+int wp_profiler_start(wp_profiler* profiler, const wp_profiler_options* options,
+                      wp_failure* failed);
+
+/* Takes a job, which may be NULL. Returns false if it was dropped for lack of room. */
+bool wp_profiler_ask(wp_profiler* profiler, wp_job* job);
+
+/* Tells owners by their AsyncLocalStorage frames. Returns false where that cannot work. */
+bool wp_profiler_use_contexts(wp_profiler* profiler);
+
+/* For an exit, when no callback will run again: stops sampling, and waits for the recorder and, if
+ * `disk` is set, the writers. All such waits together stay within the disk's patience. */
+void wp_profiler_drain(wp_profiler* profiler, bool disk);
+
+/* Never waits for the disk. `on_closed` follows, possibly at once, and may free the profiler. */
+void wp_profiler_close(wp_profiler* profiler);
+
+#endif

@@ -1,0 +1,333 @@
+#include "runtime/recorder.h"
+
+#include <stdlib.h>
+
+#include "core/labelbook.h"
+#include "core/turns.h"
+#include "runtime/ingest.h"
+
+/* Kept beyond the promised history, for triggers that are held before they become records. */
+#define HISTORY_SLACK (2000 * WP_MS)
+
+/* A thread that ignores a nudge for this long is inside a native call. */
+#define ANSWER_TIME (100 * WP_MS)
+
+/* Waking this much too late means that the whole process was frozen. */
+#define OVERSLEEP (500 * WP_MS)
+
+typedef struct {
+  wp_batch* first;
+  wp_batch* last;
+} batches;
+
+struct wp_recorder {
+  wp_recorder_options options; /* Never changes. */
+  uv_thread_t thread;
+
+  /* The recorder's thread. */
+  wp_history history;
+  wp_turns turns;
+  uint64_t record_count;
+  wp_time hang_due;
+  wp_time blocked_due; /* While nudged: when to look at the blocked thread again. */
+  wp_time thawed_at;
+
+  uv_mutex_t lock; /* Guards the rest. */
+  uv_cond_t changed;
+  batches fresh;
+  batches copied;
+  wp_jobs asks;
+  wp_labelbook labels;
+  wp_time known_until; /* Nothing earlier is still to come, once `fresh` is copied. */
+  wp_time nudge_at;
+  bool nudged;
+  bool resting; /* It found nothing to do, and nothing has been queued since. */
+  bool draining;
+  bool stopping;
+};
+
+static void push_batch(batches* list, wp_batch* batch) {
+  batch->next = NULL;
+  *(list->first == NULL ? &list->first : &list->last->next) = batch;
+  list->last = batch;
+}
+
+static wp_time wall_offset(void) {
+  uv_timeval64_t wall = {0};
+  if (uv_gettimeofday(&wall) != 0) return 0;
+  return (wall.tv_sec * 1000000 + wall.tv_usec) * WP_US - wp_now();
+}
+
+static void cut_record(wp_recorder* recorder, wp_job* job) {
+  const wp_recorder_options* options = &recorder->options;
+  bool logged = job->kind == WP_JOB_LOG && options->writer != NULL;
+  job->wants_json = job->kind == WP_JOB_CAPTURE || wp_ledger_listening(options->ledger);
+  int wanted = job->wants_json ? WP_WANT_JSON : 0;
+  if (logged) wanted |= options->source.json ? WP_WANT_JSON : WP_WANT_COLLAPSED;
+
+  if (wp_record_build(&job->record, &options->source, job->subject, ++recorder->record_count,
+                      wall_offset(), wanted) == 0) {
+    wp_ledger_recharge(options->ledger, job);
+  } else {
+    wp_record_destroy(&job->record);
+    job->error = UV_ENOMEM;
+  }
+  if (logged && job->error == 0) {
+    job->output = options->source.json ? &job->record.json : &job->record.collapsed;
+    wp_writer_append(options->writer, job);
+  } else {
+    wp_ledger_settle(options->ledger, job);
+  }
+}
+
+static void serve(wp_recorder* recorder, wp_job* job) {
+  if (job->kind == WP_JOB_LOG || job->kind == WP_JOB_CAPTURE) {
+    cut_record(recorder, job);
+  } else if (job->kind == WP_JOB_FLUSH && recorder->options.writer != NULL) {
+    wp_writer_append(recorder->options.writer, job);
+  } else {
+    wp_ledger_settle(recorder->options.ledger, job);
+  }
+}
+
+/* A stall goes by way of JavaScript, to be folded and rate-limited. A hang cannot. */
+static void report_turn(wp_recorder* recorder, const wp_subject* subject) {
+  wp_job* job = wp_job_create(subject->trigger == WP_STALL ? WP_JOB_STALL : WP_JOB_LOG, 0);
+  if (!wp_ledger_admit(recorder->options.ledger, job)) return;
+  job->subject = *subject;
+  serve(recorder, job);
+}
+
+/* Returns the label's name with a reference, or 0 if the request has not ended. */
+static uint32_t final_label(wp_recorder* recorder, uint32_t owner) {
+  wp_label label;
+  wp_frame spelled;
+  uv_mutex_lock(&recorder->lock);
+  bool ended = wp_labelbook_get(&recorder->labels, owner, &label);
+  uv_mutex_unlock(&recorder->lock);
+  if (!ended) return 0;
+  wp_label_spell(&label, &spelled);
+  /* Not wp_history_intern(), which could evict the samples that the caller is walking. */
+  return wp_names_intern(&recorder->history.names, spelled.bytes, spelled.size);
+}
+
+static void label_samples(wp_recorder* recorder) {
+  uint32_t unlabelled = 0;
+  for (size_t i = 0; i < recorder->history.ticks.count; i++) {
+    wp_tick* tick = wp_history_tick(&recorder->history, i);
+    if (tick->owner == 0 || tick->label != 0 || tick->owner == unlabelled) continue;
+    tick->label = final_label(recorder, tick->owner);
+    if (tick->label == 0) unlabelled = tick->owner;
+  }
+}
+
+static void copy_batch(wp_recorder* recorder, wp_batch* batch, wp_time oldest_ask) {
+  const wp_recorder_options* options = &recorder->options;
+  wp_history* history = &recorder->history;
+  wp_time oldest = batch->successor.before - options->history_length - HISTORY_SLACK;
+  size_t samples = 0;
+  wp_history_expire(history, WP_MIN(oldest, oldest_ask));
+  if (wp_ingest(history, batch, options->cwd, &samples) != 0) {
+    wp_ledger_report(options->ledger, WP_TROUBLE_SAMPLES_LOST);
+  }
+  if (options->source.attribute) label_samples(recorder);
+  for (size_t i = 0; i < batch->spans.count; i++) {
+    wp_subject subject;
+    wp_history_add_span(history, &batch->spans.items[i]);
+    if (wp_turns_check(&recorder->turns, history, &subject)) report_turn(recorder, &subject);
+  }
+  recorder->hang_due = wp_turns_hang_due(&recorder->turns, history);
+  wp_ledger_count_history(options->ledger, history, samples);
+  wp_batch_strip(batch);
+}
+
+static void check_blocked(wp_recorder* recorder, wp_time now) {
+  wp_subject subject;
+  wp_time start;
+  uint32_t turn = wp_watch_peek(recorder->options.watch, &start);
+  if (wp_turns_check_blocked(&recorder->turns, turn, WP_MAX(start, recorder->thawed_at), now,
+                             &subject, &recorder->blocked_due)) {
+    report_turn(recorder, &subject);
+  }
+}
+
+/* The interrupt reaches a thread that runs JavaScript, and the wake-up one that waits. */
+static void nudge(wp_recorder* recorder, wp_time now) {
+  recorder->hang_due = WP_NEVER;
+  recorder->blocked_due = now + ANSWER_TIME;
+  wp_sampler_interrupt(recorder->options.sampler);
+  wp_ledger_wake(recorder->options.ledger);
+}
+
+static wp_time oldest_ask(const wp_recorder* recorder) {
+  wp_time oldest = WP_NEVER;
+  for (const wp_job* job = recorder->asks.first; job != NULL; job = job->next) {
+    oldest = WP_MIN(oldest, job->subject.from);
+  }
+  return oldest;
+}
+
+static void rest(wp_recorder* recorder, wp_time until) {
+  recorder->resting = true;
+  if (recorder->draining) uv_cond_broadcast(&recorder->changed);
+  wp_wait_until(&recorder->changed, &recorder->lock, until);
+  wp_time now = wp_now();
+  if (now - until > OVERSLEEP) {
+    recorder->thawed_at = now;
+    recorder->blocked_due = now + ANSWER_TIME;
+  }
+}
+
+/* Takes one piece of work under the lock, and does it outside. */
+static void run(void* context) {
+  wp_recorder* recorder = context;
+  wp_thread_settle("windowprof");
+  uv_mutex_lock(&recorder->lock);
+  for (;;) {
+    wp_time now = wp_now();
+    wp_time nudge_at =
+        recorder->nudge_at == WP_NEVER ? WP_NEVER : WP_MIN(recorder->nudge_at, recorder->hang_due);
+    wp_batch* batch = recorder->fresh.first;
+    wp_job* job = recorder->asks.first;
+    if (batch != NULL) {
+      wp_time oldest = oldest_ask(recorder);
+      recorder->fresh.first = batch->next;
+      uv_mutex_unlock(&recorder->lock);
+      copy_batch(recorder, batch, oldest);
+      uv_mutex_lock(&recorder->lock);
+      push_batch(&recorder->copied, batch);
+    } else if (!recorder->nudged && now >= nudge_at) {
+      recorder->nudged = true;
+      uv_mutex_unlock(&recorder->lock);
+      nudge(recorder, now);
+      uv_mutex_lock(&recorder->lock);
+    } else if (job != NULL && job->subject.until <= recorder->known_until) {
+      wp_jobs_shift(&recorder->asks);
+      uv_mutex_unlock(&recorder->lock);
+      serve(recorder, job);
+      uv_mutex_lock(&recorder->lock);
+    } else if (recorder->stopping) {
+      break;
+    } else if (recorder->nudged && now >= recorder->blocked_due) {
+      uv_mutex_unlock(&recorder->lock);
+      check_blocked(recorder, now);
+      uv_mutex_lock(&recorder->lock);
+    } else {
+      rest(recorder, recorder->nudged ? recorder->blocked_due : nudge_at);
+    }
+  }
+  uv_mutex_unlock(&recorder->lock);
+}
+
+static void destroy(wp_recorder* recorder) {
+  wp_history_destroy(&recorder->history);
+  wp_labelbook_destroy(&recorder->labels);
+  uv_cond_destroy(&recorder->changed);
+  uv_mutex_destroy(&recorder->lock);
+  free(recorder);
+}
+
+static int init(wp_recorder* recorder, const wp_recorder_options* options) {
+  recorder->options = *options;
+  recorder->options.source.history = &recorder->history;
+  recorder->turns = (wp_turns){.stall = options->stall, .hang = options->hang};
+  recorder->hang_due = recorder->nudge_at = WP_NEVER;
+  if (wp_history_init(&recorder->history, options->history_bytes, options->interval,
+                      options->history_length + HISTORY_SLACK, wp_now()) != 0) {
+    return UV_ENOMEM;
+  }
+  if (options->labelbook_bytes > 0 &&
+      wp_labelbook_init(&recorder->labels, options->labelbook_bytes) != 0) {
+    return UV_ENOMEM;
+  }
+  wp_ledger_count_history(options->ledger, &recorder->history, 0);
+  return wp_thread_start(&recorder->thread, run, recorder);
+}
+
+int wp_recorder_start(wp_recorder** out, const wp_recorder_options* options) {
+  wp_recorder* recorder = calloc(1, sizeof(*recorder));
+  int status = recorder == NULL ? UV_ENOMEM : wp_monitor_init(&recorder->lock, &recorder->changed);
+  if (status != 0) {
+    free(recorder);
+    return status;
+  }
+  status = init(recorder, options);
+  if (status != 0) {
+    destroy(recorder);
+    return status;
+  }
+  *out = recorder;
+  return 0;
+}
+
+/* Ends a change made under the lock. */
+static void wake_and_unlock(wp_recorder* recorder) {
+  recorder->resting = false;
+  uv_mutex_unlock(&recorder->lock);
+  uv_cond_broadcast(&recorder->changed);
+}
+
+wp_batch* wp_recorder_stop(wp_recorder* recorder) {
+  uv_mutex_lock(&recorder->lock);
+  recorder->stopping = true;
+  recorder->known_until = WP_NEVER;
+  wake_and_unlock(recorder);
+  if (uv_thread_join(&recorder->thread) != 0) return NULL; /* Then it is not safe to free. */
+  wp_batch* left = recorder->copied.first;
+  destroy(recorder);
+  return left;
+}
+
+/* No need to wake it: the caller goes on to tell the rotation, which does. */
+void wp_recorder_ask(wp_recorder* recorder, wp_job* job) {
+  uv_mutex_lock(&recorder->lock);
+  wp_jobs_push(&recorder->asks, job);
+  uv_mutex_unlock(&recorder->lock);
+}
+
+void wp_recorder_submit(wp_recorder* recorder, wp_batch* batch, wp_time nudge_at) {
+  uv_mutex_lock(&recorder->lock);
+  if (batch != NULL) {
+    push_batch(&recorder->fresh, batch);
+    recorder->known_until = batch->successor.before;
+  }
+  recorder->nudge_at = nudge_at;
+  recorder->nudged = false;
+  wake_and_unlock(recorder);
+}
+
+void wp_recorder_skip_to(wp_recorder* recorder, wp_time time) {
+  uv_mutex_lock(&recorder->lock);
+  recorder->known_until = WP_MAX(recorder->known_until, time);
+  wake_and_unlock(recorder);
+}
+
+bool wp_recorder_nudged(wp_recorder* recorder) {
+  uv_mutex_lock(&recorder->lock);
+  bool nudged = recorder->nudged;
+  uv_mutex_unlock(&recorder->lock);
+  return nudged;
+}
+
+wp_batch* wp_recorder_take_copied(wp_recorder* recorder) {
+  uv_mutex_lock(&recorder->lock);
+  wp_batch* copied = recorder->copied.first;
+  recorder->copied.first = NULL;
+  uv_mutex_unlock(&recorder->lock);
+  return copied;
+}
+
+void wp_recorder_label(wp_recorder* recorder, uint32_t owner, const wp_label* label) {
+  uv_mutex_lock(&recorder->lock);
+  wp_labelbook_put(&recorder->labels, owner, label);
+  uv_mutex_unlock(&recorder->lock);
+}
+
+void wp_recorder_drain(wp_recorder* recorder, wp_time deadline) {
+  uv_mutex_lock(&recorder->lock);
+  recorder->draining = true;
+  while (!recorder->resting && wp_wait_until(&recorder->changed, &recorder->lock, deadline)) {
+  }
+  recorder->draining = false;
+  uv_mutex_unlock(&recorder->lock);
+}

@@ -1,0 +1,56 @@
+/* The recorder's thread. It keeps the history, cuts records from it for the writer, and nudges the
+ * JavaScript thread when a rotation is due. Functions run on the JavaScript thread. */
+#ifndef WP_RUNTIME_RECORDER_H
+#define WP_RUNTIME_RECORDER_H
+
+#include "core/label.h"
+#include "runtime/batch.h"
+#include "runtime/ledger.h"
+#include "runtime/watch.h"
+#include "runtime/writer.h"
+
+typedef struct wp_recorder wp_recorder;
+
+/* What it points to must outlast the recorder. */
+typedef struct {
+  wp_source source; /* Without a history. */
+  const char* cwd;
+  wp_time interval;
+  wp_time history_length;
+  size_t history_bytes;
+  size_t labelbook_bytes; /* 0 without attribution. */
+  wp_time stall;
+  wp_time hang;
+  wp_ledger* ledger;
+  wp_writer* writer; /* May be NULL. */
+  wp_watch* watch;
+  wp_sampler* sampler;
+} wp_recorder_options;
+
+int wp_recorder_start(wp_recorder** out, const wp_recorder_options* options);
+
+/* Finishes what is queued. Returns the batches that the recorder still had. */
+wp_batch* wp_recorder_stop(wp_recorder* recorder);
+
+/* Queues an admitted job. It is done once a batch has passed the end of its window. */
+void wp_recorder_ask(wp_recorder* recorder, wp_job* job);
+
+/* Hands over `batch`, unless it is NULL, and says when to nudge next. */
+void wp_recorder_submit(wp_recorder* recorder, wp_batch* batch, wp_time nudge_at);
+
+/* Says that nothing was sampled between the last batch and `time`. */
+void wp_recorder_skip_to(wp_recorder* recorder, wp_time time);
+
+/* Whether a nudge is waiting for its answer, which is the next wp_recorder_submit(). */
+bool wp_recorder_nudged(wp_recorder* recorder);
+
+/* Takes the batches that have been copied, oldest first. */
+wp_batch* wp_recorder_take_copied(wp_recorder* recorder);
+
+/* Gives the final label of a request that has ended. */
+void wp_recorder_label(wp_recorder* recorder, uint32_t owner, const wp_label* label);
+
+/* Waits until all that can be done has been, but not past `deadline`. */
+void wp_recorder_drain(wp_recorder* recorder, wp_time deadline);
+
+#endif

@@ -1,0 +1,61 @@
+/* Black and white: two V8 profiles take turns, so that the sampler's thread never stops.
+ *
+ *   black  ===========|==>
+ *   white             |==========|==>
+ *   black                        |=====
+ *
+ * V8 files a tick one interval after taking it, so the old profile runs on for two intervals, and
+ * is cut at the new one's start. Everything here runs on the JavaScript thread.
+ */
+#ifndef WP_RUNTIME_ROTATION_H
+#define WP_RUNTIME_ROTATION_H
+
+#include "runtime/recorder.h"
+#include "v8/contexts.h"
+
+typedef struct {
+  /* Set by the user, before the first call. */
+  wp_sampler* sampler;
+  wp_recorder* recorder;
+  wp_watch* watch;
+  wp_ledger* ledger;
+  wp_time interval;
+  wp_time longest_period;
+  size_t max_marks; /* 0 without attribution. */
+
+  wp_contexts* contexts; /* May be set later. */
+
+  wp_batch* current; /* NULL while paused. */
+  wp_batch* older;   /* Not NULL while two profiles overlap. */
+  wp_batch* spent;   /* Copied, and waiting until it is safe to delete them. */
+  size_t spent_count;
+  size_t lent;           /* How many batches the recorder has. */
+  wp_time wanted;        /* Somebody waits for the history to reach this. */
+  wp_time period;        /* Shorter while profiles are large. */
+  wp_time newest_sample; /* The latest that the sampler's thread is known to have filed. */
+  wp_time unsound_for;   /* The length of the latest unbroken run of unsound profiles. */
+  uint32_t owner;
+} wp_rotation;
+
+/* Starts sampling, unless it runs. Returns 0 or a libuv error. */
+int wp_rotation_resume(wp_rotation* rotation);
+
+/* Stops sampling, which ends the turn. */
+void wp_rotation_pause(wp_rotation* rotation);
+
+/* Gets all that happened up to `time`, which has come, to the recorder as soon as can be. */
+void wp_rotation_want(wp_rotation* rotation, wp_time time);
+
+/* Takes the next step, if the recorder has asked for it. Safe in an interrupt. */
+void wp_rotation_answer(wp_rotation* rotation);
+
+/* Replaces V8's profiler, to free what it has gathered. Blocks for a walk of the heap. */
+void wp_rotation_renew(wp_rotation* rotation);
+
+/* Notes who runs from `time` on. */
+void wp_rotation_mark(wp_rotation* rotation, wp_time time, uint32_t owner);
+
+/* After pausing and stopping the recorder: deletes `left` and every other batch. */
+void wp_rotation_destroy(wp_rotation* rotation, wp_batch* left);
+
+#endif

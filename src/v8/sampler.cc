@@ -1,0 +1,162 @@
+#include "v8/sampler.h"
+
+#include <uv.h>
+#include <v8-profiler.h>
+#include <v8.h>
+
+#include <atomic>
+#include <new>
+
+struct wp_sampler {
+  v8::Isolate* isolate = v8::Isolate::GetCurrent();
+  v8::CpuProfiler* profiler = nullptr;
+  wp_time interval = 0;
+  wp_time last_collection = 0;
+  void (*on_interrupt)(void*) = nullptr;
+  void* context = nullptr;
+  std::atomic<bool> interrupting{false};  // Any thread.
+  wp_sampler* next = nullptr;
+};
+
+namespace {
+
+// V8 cannot cancel an interrupt, so one may arrive after its sampler is gone. It looks here.
+thread_local wp_sampler* samplers_of_thread = nullptr;
+
+void OnInterrupt(v8::Isolate*, void*) {
+  for (wp_sampler* sampler = samplers_of_thread; sampler != nullptr; sampler = sampler->next) {
+    if (sampler->interrupting.exchange(false)) sampler->on_interrupt(sampler->context);
+  }
+}
+
+void OnCollected(v8::Isolate*, v8::GCType, v8::GCCallbackFlags, void* sampler) {
+  static_cast<wp_sampler*>(sampler)->last_collection = static_cast<wp_time>(uv_hrtime());
+}
+
+// With eager logging V8 keeps its map of the code while no profile runs, so a restart is cheap.
+void CreateProfiler(wp_sampler* sampler) {
+  v8::HandleScope scope(sampler->isolate);
+  sampler->profiler = v8::CpuProfiler::New(sampler->isolate, v8::kDebugNaming, v8::kEagerLogging);
+  sampler->profiler->SetSamplingInterval(static_cast<int>(sampler->interval / WP_US));
+  sampler->profiler->SetUsePreciseSampling(false);  // It would spin on Windows.
+}
+
+const v8::CpuProfile* Unwrap(const wp_profile* profile) {
+  return reinterpret_cast<const v8::CpuProfile*>(profile);
+}
+
+const v8::CpuProfileNode* Unwrap(const wp_call* call) {
+  return reinterpret_cast<const v8::CpuProfileNode*>(call);
+}
+
+wp_state StateOf(v8::StateTag tag) {
+  switch (tag) {
+    case v8::JS:
+      return WP_IN_JS;
+    case v8::GC:
+      return WP_IN_GC;
+    case v8::PARSER:
+    case v8::BYTECODE_COMPILER:
+    case v8::COMPILER:
+      return WP_IN_COMPILER;
+    default:
+      return WP_IN_NATIVE;
+  }
+}
+
+}  // namespace
+
+wp_sampler* wp_sampler_create(wp_time interval, void (*on_interrupt)(void*), void* context) {
+  auto* sampler = new (std::nothrow) wp_sampler;
+  if (sampler == nullptr) return nullptr;
+  sampler->interval = interval;
+  sampler->on_interrupt = on_interrupt;
+  sampler->context = context;
+  sampler->next = samplers_of_thread;
+  samplers_of_thread = sampler;
+  CreateProfiler(sampler);
+  sampler->isolate->AddGCEpilogueCallback(OnCollected, sampler, v8::kGCTypeMarkSweepCompact);
+  return sampler;
+}
+
+void wp_sampler_destroy(wp_sampler* sampler) {
+  wp_sampler** link = &samplers_of_thread;
+  while (*link != sampler) link = &(*link)->next;
+  *link = sampler->next;
+  sampler->isolate->RemoveGCEpilogueCallback(OnCollected, sampler);
+  sampler->profiler->Dispose();
+  delete sampler;
+}
+
+void wp_sampler_renew(wp_sampler* sampler) {
+  sampler->profiler->Dispose();
+  CreateProfiler(sampler);
+}
+
+// V8 never frees a profile's title, so these have none.
+uint32_t wp_sampler_start(wp_sampler* sampler) {
+  v8::HandleScope scope(sampler->isolate);
+  v8::CpuProfilingResult result = sampler->profiler->Start(v8::CpuProfilingOptions());
+  return result.status == v8::CpuProfilingStatus::kStarted ? result.id : 0;
+}
+
+wp_profile* wp_sampler_stop(wp_sampler* sampler, uint32_t id) {
+  return reinterpret_cast<wp_profile*>(sampler->profiler->Stop(id));
+}
+
+void wp_sampler_interrupt(wp_sampler* sampler) {
+  if (!sampler->interrupting.exchange(true)) {
+    sampler->isolate->RequestInterrupt(OnInterrupt, nullptr);
+  }
+}
+
+wp_time wp_sampler_last_collection(const wp_sampler* sampler) {
+  return sampler->last_collection;
+}
+
+void wp_profile_delete(wp_profile* profile) {
+  reinterpret_cast<v8::CpuProfile*>(profile)->Delete();
+}
+
+wp_time wp_profile_start_time(const wp_profile* profile) {
+  return Unwrap(profile)->GetStartTime() * WP_US;
+}
+
+size_t wp_profile_sample_count(const wp_profile* profile) {
+  return static_cast<size_t>(Unwrap(profile)->GetSamplesCount());
+}
+
+wp_sample wp_profile_sample(const wp_profile* profile, size_t position) {
+  const v8::CpuProfile* finished = Unwrap(profile);
+  int index = static_cast<int>(position);
+  return {finished->GetSampleTimestamp(index) * WP_US,
+          reinterpret_cast<const wp_call*>(finished->GetSample(index)),
+          StateOf(finished->GetSampleState(index))};
+}
+
+uint32_t wp_call_id(const wp_call* call) {
+  return Unwrap(call)->GetNodeId();
+}
+
+const wp_call* wp_call_caller(const wp_call* call) {
+  const v8::CpuProfileNode* caller = Unwrap(call)->GetParent();
+  bool outermost = caller == nullptr || caller->GetParent() == nullptr;
+  return outermost ? nullptr : reinterpret_cast<const wp_call*>(caller);
+}
+
+uint32_t wp_call_hits(const wp_call* call) {
+  return Unwrap(call)->GetHitCount();
+}
+
+wp_site wp_call_site(const wp_call* call) {
+  const v8::CpuProfileNode* node = Unwrap(call);
+  // A sample in which V8 knew no code at all ends at the tree's root.
+  if (node->GetParent() == nullptr) return {"(program)", "", 0, 0};
+  return {node->GetFunctionNameStr(), node->GetScriptResourceNameStr(), node->GetLineNumber(),
+          node->GetColumnNumber()};
+}
+
+const char* wp_call_deopt(const wp_call* call, size_t n) {
+  const auto& deopts = Unwrap(call)->GetDeoptInfos();
+  return n < deopts.size() ? deopts[n].deopt_reason : nullptr;
+}
