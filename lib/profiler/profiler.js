@@ -1,0 +1,159 @@
+// One run, from start() to stop(): the recorder, and the triggers that feed it.
+
+const { watchCrashes } = require('../triggers/crash');
+const { HttpTrigger } = require('../triggers/http');
+const { Incidents } = require('../triggers/incidents');
+const { watchSignal } = require('../triggers/signal');
+const { track } = require('../triggers/track');
+const { watchWaits } = require('../triggers/waits');
+const { Workload } = require('../triggers/workload');
+const { now } = require('./clock');
+const { Job } = require('./native');
+const { Recorder } = require('./recorder');
+const { renewWhenGrown } = require('./renewal');
+
+/** @import { DumpResult, ProfileRecord, Stats } from '../index' */
+/** @import { CheckedAnnotation, CheckedWindow } from './arguments' */
+
+const CRASH_WINDOW_MS = 5000;
+
+class Profiler {
+  /** @type {Omit<Stats, 'running'>} */
+  static noCounts = Object.freeze({
+    samples: 0,
+    records: 0,
+    suppressed: 0,
+    dropped: 0,
+    writeErrors: 0,
+    samplerRestarts: 0,
+    memoryBytes: 0,
+    historyMs: 0,
+  });
+
+  #recorder;
+  #incidents;
+  #workload;
+  #http;
+  #crashes;
+  /** What undoes each of the other parts. @type {(() => void)[]} */
+  #undo = [];
+  #onExit = () => this.#flushNow();
+
+  /** @param {import('./options').Settings} settings @param {import('./listeners').Listeners} listeners */
+  constructor(settings, listeners) {
+    const recorder = new Recorder(settings, listeners);
+    this.#recorder = recorder;
+    this.#incidents = new Incidents(settings.maxRecordsPerMinute, (subject) => {
+      this.#workload.relabel();
+      recorder.log(subject);
+    });
+    this.#workload = new Workload(settings, recorder, this.#incidents);
+    this.#http = new HttpTrigger(this.#workload, recorder.addon.mask);
+    this.#crashes = watchCrashes();
+    recorder.onStall = ({ since, until, turn, turnMs }) => {
+      this.#incidents.add({ trigger: 'stall', since, until, turn, turnMs, seenAt: until });
+    };
+    this.#undo.push(
+      watchWaits(recorder.waits, this.#workload),
+      renewWhenGrown(() => recorder.addon.renew(recorder.handle)),
+    );
+    if (settings.signal) {
+      const logAll = () => this.#logLast('signal', this.counts().historyMs - 1);
+      this.#undo.push(watchSignal(settings.signal, logAll, this.#onExit));
+    }
+    process.on('exit', this.#onExit);
+  }
+
+  /** @param {CheckedWindow} window @returns {Promise<DumpResult>} */
+  dump(window) {
+    return new Promise((resolve) => {
+      this.#recorder.log(this.#manual(window), ({ error, header = '' }) => {
+        resolve(
+          error ? { written: false, reason: error } : { written: true, ...JSON.parse(header) },
+        );
+      });
+    });
+  }
+
+  /** @param {CheckedWindow} window @returns {Promise<ProfileRecord | null>} */
+  capture(window) {
+    return new Promise((resolve) => {
+      this.#recorder.capture(this.#manual(window), ({ record }) =>
+        resolve(record ? JSON.parse(record) : null),
+      );
+    });
+  }
+
+  /** @template T @param {string} label @param {() => T} fn @param {CheckedAnnotation} options */
+  track(label, fn, options) {
+    return track(this.#workload, label, fn, options);
+  }
+
+  /** @param {unknown} req @param {CheckedAnnotation} annotation */
+  annotate(req, annotation) {
+    const work = this.#http.find(req);
+    if (work) this.#workload.annotate(work, annotation);
+  }
+
+  /** @param {boolean} paused */
+  setPaused(paused) {
+    this.#workload.paused = paused;
+    this.#recorder.addon.setSampling(this.#recorder.handle, !paused);
+  }
+
+  listenersChanged() {
+    this.#recorder.listenersChanged();
+  }
+
+  /** @returns {Omit<Stats, 'running'>} */
+  counts() {
+    const { addon, handle } = this.#recorder;
+    return {
+      ...Profiler.noCounts,
+      ...addon.counts(handle),
+      suppressed: this.#incidents.suppressed,
+    };
+  }
+
+  /** Resolves with the final counts. */
+  async stop() {
+    this.setPaused(true);
+    for (const part of [this.#http, this.#workload, this.#crashes]) part.stop();
+    for (const undo of this.#undo) undo();
+    await this.#recorder.catchUp(Job.BARRIER); // The last turn may prove to be a stall.
+    this.#incidents.release();
+    await this.#recorder.catchUp(Job.FLUSH);
+    process.off('exit', this.#onExit);
+    const counts = { ...this.counts(), ...this.#recorder.close() };
+    return { ...counts, memoryBytes: 0, historyMs: 0 };
+  }
+
+  /** @param {CheckedWindow} window @returns {import('./recorder').Subject} */
+  #manual({ since, until, label, tags }) {
+    return {
+      trigger: 'manual',
+      since,
+      until,
+      label,
+      tags,
+      own: this.#workload.current()?.owners(),
+    };
+  }
+
+  /** @param {'signal' | 'crash'} trigger @param {number} ms @param {number} [until] */
+  #logLast(trigger, ms, until = now()) {
+    if (!this.#workload.paused)
+      this.#recorder.log({ trigger, since: until - ms, until, seenAt: until });
+  }
+
+  /** The process is about to end, and no callback will run again. */
+  #flushNow() {
+    this.#recorder.drain(false);
+    this.#incidents.release();
+    const crashedAt = this.#crashes.fatalAt();
+    if (crashedAt !== undefined) this.#logLast('crash', CRASH_WINDOW_MS, crashedAt);
+    this.#recorder.drain(true);
+  }
+}
+
+module.exports = { Profiler };

@@ -1,0 +1,69 @@
+// Says what went wrong in the background, without flooding anybody.
+
+const { now } = require('./clock');
+const { fail } = require('./errors');
+
+const REPEAT_MS = 60_000;
+
+/** By bit, as in src/runtime/ledger.h. */
+const TROUBLES = [
+  ['WINDOWPROF_SAMPLER_RESTARTED', "V8's sampler stopped delivering samples, and was restarted"],
+  ['WINDOWPROF_SAMPLES_LOST', 'samples were lost for lack of memory'],
+  ['WINDOWPROF_PERF_MAP', 'lines of the perf map were lost'],
+  ['WINDOWPROF_SAMPLER_STOPPED', 'sampling could not be started again. resume() retries'],
+];
+
+class Warnings {
+  /** When each code was last reported. @type {Map<string, number>} */
+  #reported = new Map();
+  #listeners;
+
+  /** At exit nothing that is put off will happen. */
+  exiting = false;
+
+  /** @param {import('./listeners').Listeners} listeners */
+  constructor(listeners) {
+    this.#listeners = listeners;
+  }
+
+  /**
+   * Listeners hear of each code at most once a minute, and the process's warnings only once.
+   * @param {string} code @param {string} message @param {boolean} [toListeners]
+   */
+  report(code, message, toListeners = this.#listeners.of.warning.length > 0) {
+    const last = this.#reported.get(code);
+    if (last !== undefined && (!toListeners || now() - last < REPEAT_MS)) return;
+    this.#reported.set(code, now());
+    const warning = Object.assign(fail(code, message), { name: 'WindowprofWarning' });
+    if (toListeners)
+      this.#listeners.emit('warning', warning, (error) => this.listenerFailed(error, false));
+    else if (this.exiting) process.emit('warning', warning);
+    else process.emitWarning(warning);
+  }
+
+  /** @param {unknown} error @param {boolean} [toListeners] */
+  listenerFailed(error, toListeners) {
+    const cause = error instanceof Error ? error.message : require('node:util').inspect(error);
+    this.report('WINDOWPROF_LISTENER', `a listener threw: ${cause}`, toListeners);
+  }
+
+  /** @param {string} reason As in dump()'s result. @param {string} logName */
+  notWritten(reason, logName) {
+    if (reason === 'timeout') {
+      this.report('WINDOWPROF_TIMEOUT', `a record has waited 2 s to be written to ${logName}`);
+    } else if (reason === 'queue-full') {
+      this.report('WINDOWPROF_QUEUE_FULL', 'records are being dropped: the queue is full');
+    } else {
+      this.report(reason, `records are being dropped: cannot write to ${logName}: ${reason}`);
+    }
+  }
+
+  /** @param {number} bits */
+  troubles(bits) {
+    TROUBLES.forEach(([code, message], bit) => {
+      if (bits & (1 << bit)) this.report(code, message);
+    });
+  }
+}
+
+module.exports = { Warnings };

@@ -1,0 +1,21 @@
+// `node -r windowprof/register app.js`: starts the profiler with options from the environment.
+// Whatever goes wrong, the application runs.
+
+const threads = require('node:worker_threads');
+
+const WARNED = 'windowprof.register.warned';
+
+/** Workers inherit the note, so that they do not repeat it. @param {string} message */
+function warnOnce(message) {
+  if (threads.getEnvironmentData(WARNED) === message) return;
+  threads.setEnvironmentData(WARNED, message);
+  process.emitWarning(message, { type: 'WindowprofWarning', code: 'WINDOWPROF_NOT_STARTED' });
+}
+
+try {
+  const windowprof = require('./index.js');
+  const { optionsFromEnvironment } = require('./profiler/environment');
+  if (!windowprof.stats().running) windowprof.start(optionsFromEnvironment(process.env));
+} catch (error) {
+  warnOnce(`${/** @type {Error} */ (error).message}\nThe application runs without the profiler.`);
+}

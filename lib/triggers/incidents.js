@@ -1,0 +1,110 @@
+// One incident, one record: holds `slow` and `stall` triggers for a moment, folds those that
+// overlap into the longest, and applies the limits.
+
+const realClock = require('../profiler/clock');
+const { Ration } = require('./ration');
+
+/** @import { Subject } from '../profiler/recorder' */
+
+const HOLD_MS = 100;
+const LONGEST_HOLD_MS = 1000;
+const MAX_HELD = 10_000;
+const MAX_ALSO = 20;
+
+/** @param {Subject} subject */
+const lengthOf = ({ since, until }) => until - since;
+
+/** @param {Subject} a @param {Subject} b */
+const longestFirst = (a, b) => lengthOf(b) - lengthOf(a);
+
+/** Every label gets a place before any gets a second. @param {Subject} leader @param {Subject[]} folded Longest first. */
+function alsoOf(leader, folded) {
+  const seen = new Set([leader.label]);
+  const firsts = folded.filter(({ label }) => !seen.has(label) && seen.add(label));
+  const chosen = [...new Set([...firsts.slice(0, MAX_ALSO), ...folded.slice(0, MAX_ALSO)])];
+  return chosen
+    .slice(0, MAX_ALSO)
+    .sort(longestFirst)
+    .map((subject) => ({
+      trigger: subject.trigger,
+      label: subject.label,
+      ms: Math.round(lengthOf(subject)),
+      traceId: subject.http?.traceId,
+      requestId: subject.http?.requestId,
+    }));
+}
+
+class Incidents {
+  /** All the triggers that got no record of their own. */
+  suppressed = 0;
+
+  /** Those that the limits refused since the last record. */
+  #refused = 0;
+  /** @type {Subject[]} */
+  #held = [];
+  #firstAt = 0;
+  #lastAt = 0;
+  /** @type {NodeJS.Timeout | undefined} */
+  #timer;
+  #rations;
+  #log;
+  #clock;
+
+  /**
+   * @param {number} perMinute @param {(subject: Subject) => void} log
+   * @param {Pick<typeof realClock, 'now' | 'setTimeout' | 'clearTimeout'>} [clock]
+   */
+  constructor(perMinute, log, clock = realClock) {
+    this.#rations = { slow: new Ration(perMinute), stall: new Ration(perMinute) };
+    this.#log = log;
+    this.#clock = clock;
+  }
+
+  /** @param {Subject} subject */
+  add(subject) {
+    this.#lastAt = this.#clock.now();
+    if (this.#held.push(subject) === 1) {
+      this.#firstAt = this.#lastAt;
+      this.#wait(HOLD_MS);
+    }
+    if (this.#held.length >= MAX_HELD) this.release();
+  }
+
+  /** Ends the hold now. */
+  release() {
+    this.#clock.clearTimeout(this.#timer);
+    const time = this.#clock.now();
+    /** @type {{ leader: Subject, folded: Subject[] }[]} */
+    const groups = [];
+    for (const subject of this.#held.splice(0).sort(longestFirst)) {
+      const { since, until, trigger, label } = subject;
+      const group = groups.find(({ leader }) => leader.since < until && since < leader.until);
+      if (group) group.folded.push(subject);
+      else if (this.#rations[trigger === 'stall' ? 'stall' : 'slow'].take(time, label)) {
+        groups.push({ leader: subject, folded: [] });
+      } else {
+        this.#refused++;
+        this.suppressed++;
+      }
+    }
+    for (const { leader, folded } of groups.sort((a, b) => a.leader.since - b.leader.since)) {
+      const suppressed = folded.length + this.#refused;
+      this.#refused = 0;
+      this.suppressed += folded.length;
+      this.#log({ ...leader, also: alsoOf(leader, folded), suppressed });
+    }
+  }
+
+  /** An exit releases what is held, so the timer need not keep the process alive. @param {number} ms */
+  #wait(ms) {
+    this.#timer = this.#clock.setTimeout(() => {
+      const due = Math.min(this.#lastAt + HOLD_MS, this.#firstAt + LONGEST_HOLD_MS);
+      const left = due - this.#clock.now();
+      if (left >= 1) this.#wait(left);
+      else this.release();
+    }, ms);
+    this.#timer.unref();
+  }
+}
+
+module.exports = { Incidents };

@@ -1,0 +1,74 @@
+// A request or a tracked call, from its start to its end.
+
+const { NO_SLOT } = require('../profiler/activities');
+
+const MAX_FAMILY = 64;
+
+class Work {
+  start = 0;
+  slot = NO_SLOT;
+  /** Its number in samples. 0 without attribution. */
+  owner = 0;
+  /** @type {'open' | 'logged' | 'ended'} It is logged while open if it outlasts the history. */
+  state = 'open';
+  /** Given by the application. @type {string | undefined} */
+  label = undefined;
+  /** @type {import('../index').Tags | undefined} */
+  tags = undefined;
+  /** @type {number | false} */
+  slowMs = false;
+  /** In the workload's list. @type {Work | null} */
+  previous = null;
+  /** @type {Work | null} */
+  next = null;
+  /** The work inside which it was tracked. @type {Work | null} */
+  parent = null;
+  /** The owners of what was tracked inside it. @type {number[] | null} */
+  family = null;
+
+  /** Takes a slot in the table of what is in flight. @param {import('../profiler/activities').Activities} table */
+  enlist(table) {
+    this.slot = table.open(this.start, this.owner, this.label ?? '');
+  }
+
+  /** The label, if there is a better one than the masked path. */
+  name() {
+    return this.label;
+  }
+
+  /** What is masked when there is no name. */
+  rawName() {
+    return '';
+  }
+
+  /** Whether it is meant to stay open. */
+  isStream() {
+    return false;
+  }
+
+  /** @returns {import('../profiler/recorder').Subject['http']} */
+  details() {
+    return undefined;
+  }
+
+  /** An async context can keep a Work long after its end, so it must hold nothing large. */
+  letGo() {
+    this.parent = this.family = null;
+    this.tags = undefined;
+  }
+
+  /** Makes its samples count as their own for `parent`, and for whatever that is inside. @param {Work | undefined} parent */
+  nestIn(parent) {
+    this.parent = parent ?? null;
+    for (let outer = this.parent; outer && outer.state !== 'ended'; outer = outer.parent) {
+      outer.family ??= [];
+      if (outer.family.length < MAX_FAMILY) outer.family.push(this.owner);
+    }
+  }
+
+  owners() {
+    return this.owner === 0 ? undefined : [this.owner, ...(this.family ?? [])];
+  }
+}
+
+module.exports = { Work };
