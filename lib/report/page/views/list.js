@@ -2,7 +2,7 @@
 /** @import { Column } from './table' */
 const { CAUSES } = require('../colors');
 const { h, swatch } = require('../dom');
-const { formatClock, formatNumber, formatWeight } = require('../format');
+const { formatClock, formatNumber, formatWeight, formatWhen } = require('../format');
 const { remembering } = require('../model/scene');
 const { groupByLabel } = require('../model/selection');
 const { searchField, toggle } = require('./controls');
@@ -37,7 +37,7 @@ const RECORD_COLUMNS = [
     key: 'at',
     title: 'Time',
     width: '68px',
-    cell: ({ at }) => [formatClock(at)],
+    cell: ({ at }) => [h('span', { title: formatWhen(at) }, formatClock(at))],
     order: ({ at }) => at,
   },
   {
