@@ -1,6 +1,7 @@
 // One record as the few lines that `tail` prints.
 
 const { frameParser } = require('../analysis/frames');
+const { labelOf } = require('../analysis/label');
 const { verdict } = require('../analysis/verdict');
 const { paint } = require('./terminal');
 const { formatTime } = require('./time');
@@ -23,7 +24,8 @@ const PARTS = /** @type {const} */ ([
 ]);
 
 /** @param {Header} header */
-function headline({ start, ms, trigger, label, http, turnMs, clipped, id }) {
+function headline(header) {
+  const { start, ms, trigger, http, turnMs, clipped, id } = header;
   const notes = [
     http?.status,
     http?.aborted && 'aborted',
@@ -31,7 +33,7 @@ function headline({ start, ms, trigger, label, http, turnMs, clipped, id }) {
     turnMs !== undefined && turnMs > ms && `${turnMs} ms into the turn`,
     clipped && 'clipped',
   ].filter(Boolean);
-  const what = paint('bold', [`${ms} ms`, trigger, label].filter(Boolean).join('  '));
+  const what = paint('bold', [`${ms} ms`, trigger, labelOf(header)].filter(Boolean).join('  '));
   return [
     formatTime(start),
     what,

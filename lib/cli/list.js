@@ -2,6 +2,7 @@
 
 const { Option } = require('commander');
 const { heaviest } = require('../analysis/culprit');
+const { labelOf } = require('../analysis/label');
 const { verdict } = require('../analysis/verdict');
 const { addInputOptions, readRecords } = require('./input');
 const { print, printTable, toJson } = require('./terminal');
@@ -22,8 +23,10 @@ async function listAsTable(files, flags) {
   /** @type {{ start: number, cells: string[] }[]} */
   const rows = [];
   await readRecords(files, flags, (record) => {
-    const { start, ms, trigger, id, label = '', also = [] } = record.header;
-    const what = also.length > 0 ? `${label} (+${also.length})` : label;
+    const { start, ms, trigger, id, also = [] } = record.header;
+    const label = labelOf(record.header);
+    const others = also.filter((event) => event.label !== undefined && event.label !== label);
+    const what = others.length > 0 ? `${label} (+${others.length})` : (label ?? '');
     const cells = [formatTime(start), String(ms), trigger, id, what, verdict(record).text];
     rows.push({ start: Date.parse(start), cells });
   });
@@ -58,7 +61,8 @@ async function listByLabel(files, flags) {
   /** @type {Map<string, { id: string, ms: number, culprit: string }[]>} */
   const byLabel = new Map();
   await readRecords(files, flags, (record) => {
-    const { id, ms, trigger, label = trigger } = record.header;
+    const { id, ms, trigger } = record.header;
+    const label = labelOf(record.header) ?? trigger;
     const records = byLabel.get(label) ?? [];
     records.push({ id, ms, culprit: verdict(record).culprit });
     byLabel.set(label, records);

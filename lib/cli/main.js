@@ -7,6 +7,7 @@ const { causeOf, InputError, NoMatchError } = require('../reader/errors');
 const { note } = require('./terminal');
 
 const COMMANDS = [
+  require('./run'),
   require('./tail'),
   require('./list'),
   require('./top'),
@@ -44,7 +45,7 @@ const program = new Command('windowprof')
     'after',
     `
 Examples:
-  windowprof run app.js                      record an application
+  windowprof run -- node app.js              record an application
   windowprof tail                            explain slow requests as they happen
   windowprof list --since 10:30 --until 10:35
   windowprof flame -o report.html

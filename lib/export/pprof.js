@@ -2,6 +2,7 @@
 
 const pprof = require('pprof-format');
 const { frameParser } = require('../analysis/frames');
+const { labelOf } = require('../analysis/label');
 const { startOf } = require('./order');
 
 /** @typedef {import('../reader/model').Entry} Entry */
@@ -99,8 +100,8 @@ class PprofBuilder {
 /** What `go tool pprof -tagfocus` can choose by. @param {Entry} entry @returns {[string, string][]} */
 function labelsOf({ header }) {
   if (!header) return [];
-  const { label, trigger, host, pid, thread, tags } = header;
-  return Object.entries({ ...tags, label, trigger, host, pid, thread })
+  const { trigger, host, pid, thread, tags } = header;
+  return Object.entries({ ...tags, label: labelOf(header), trigger, host, pid, thread })
     .filter(([, value]) => value !== undefined && value !== '')
     .map(([key, value]) => [key, String(value)]);
 }

@@ -4,6 +4,7 @@
 // once. Every record also gets a span of its own, which carries its header.
 
 const { frameParser } = require('../analysis/frames');
+const { labelOf } = require('../analysis/label');
 const { exactTimeline, HIDDEN } = require('../analysis/timeline');
 const { verdict } = require('../analysis/verdict');
 const { inTimeOrder, startOf } = require('./order');
@@ -85,7 +86,7 @@ function* toTrace(entries) {
     const track = trackOf(entry, events);
     const { header } = entry;
     if (header) {
-      const name = header.label ?? header.trigger;
+      const name = labelOf(header) ?? header.trigger;
       const span = { name, cat: 'record', id: header.id, pid: track.pid, tid: track.tid };
       const ts = startOf(entry) * 1000;
       const args = { verdict: verdict({ ...entry, header }).text, ...header };

@@ -2,6 +2,7 @@
 
 const { createHash } = require('node:crypto');
 const zlib = require('node:zlib');
+const { labelOf } = require('../analysis/label');
 const { PprofBuilder } = require('../export/pprof');
 const { InputError } = require('../reader/errors');
 
@@ -65,14 +66,14 @@ function seriesMaker(service, tags, onWarning) {
   }
 
   return (record) => {
-    const { id, host, trigger, label } = record.header;
+    const { id, host, trigger } = record.header;
     const kept = Object.entries(record.header.tags ?? {}).filter(([tag]) => tags.includes(tag));
     const pairs = {
       __name__: PROFILE_NAME,
       service_name: service,
       host,
       trigger,
-      label,
+      label: labelOf(record.header),
       ...Object.fromEntries(kept.map(([tag, value]) => [labelName(tag), String(value)])),
     };
     const labels = Object.entries(pairs).flatMap(([name, value]) =>

@@ -63,6 +63,13 @@ test('list groups by label', () => {
   });
 });
 
+test('a stall goes by the request that was folded into it', () => {
+  const also = ['GET /a', 'GET /b'].map((label) => ({ trigger: 'slow', label, ms: 499 }));
+  const file = write(collapsed({ ...record({ trigger: 'stall', also }), label: undefined }));
+  assert.match(cli(['list', file]).stdout, /stall .* GET \/a \(\+1\)/);
+  assert.equal(rows('list', file, '--by', 'label')[0].label, 'GET /a');
+});
+
 test('top counts a recursive function once, and labels not at all', () => {
   const found = rows('top', write('[x];a;b;a;b 3\n[x];a 1\n[y];[unknown] 2\n'));
   assert.deepEqual(
