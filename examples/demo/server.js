@@ -1,0 +1,58 @@
+// A small shop on plain node:http. run.js starts it with a log file and its payment provider's URL.
+
+const http = require('node:http');
+const { setTimeout: sleep } = require('node:timers/promises');
+const windowprof = require('windowprof');
+const work = require('./work');
+
+const [file, payments] = process.argv.slice(2);
+
+windowprof.start({ file, slowMs: 300, hangMs: 1500, attribute: true, tags: { service: 'shop' } });
+
+/** Work that belongs to no request. run.js says when, in place of a timer or a queue. */
+const chores = {
+  'reload catalogue': work.reloadCatalogue,
+  'rebuild index': () => windowprof.track('rebuild index', work.rebuildIndex, { tags: { v: 2 } }),
+  'plan deliveries': work.planDeliveries,
+};
+
+function pay() {
+  return new Promise((resolve, reject) => {
+    const call = http.request(payments, { method: 'POST' }, (res) =>
+      res.resume().on('end', resolve),
+    );
+    call.on('error', reject).end();
+  });
+}
+
+async function readCart() {
+  for (let query = 0; query < 6; query++) await sleep(20);
+}
+
+/** By method and first path segment. */
+const routes = {
+  'GET products': () => sleep(2),
+  'GET customers': work.renderOrderHistory,
+  'GET cart': readCart,
+  'GET search': (url) => work.validateQuery(url.searchParams.get('q')),
+  'GET export': work.loadAllRows,
+  'POST invoices': work.renderPdf,
+  'POST checkout': pay,
+  'POST login': () => work.checkPassword('correct horse'),
+};
+
+async function handle(req, res) {
+  const url = new URL(req.url, 'http://localhost');
+  const route = routes[`${req.method} ${url.pathname.split('/')[1]}`];
+  await route?.(url);
+  res.writeHead(route ? 200 : 404).end();
+}
+
+const server = http.createServer(handle);
+server.listen(0, '127.0.0.1', () => process.send(server.address().port));
+
+process.on('message', async (chore) => {
+  await chores[chore]();
+  process.send('done');
+});
+process.on('disconnect', () => process.exit());
