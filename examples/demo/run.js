@@ -25,7 +25,7 @@ const INCIDENTS = {
     await Promise.all([victim, shop.request('POST', '/invoices')]);
   },
   'A request waits for another service': (shop) => shop.request('POST', '/checkout'),
-  'A regular expression backtracks': (shop) => shop.request('GET', `/search?q=${'a'.repeat(21)}!`),
+  'A regular expression backtracks': (shop) => shop.request('GET', `/search?q=${'a'.repeat(14)}!`),
   'A request spends its time in a native call': (shop) => shop.request('POST', '/login'),
   'Work outside any request stalls the loop': (shop) => shop.chore('reload catalogue'),
   'A tracked job is slow': (shop) => shop.chore('rebuild index'),
@@ -62,7 +62,7 @@ async function startShop(payments) {
 /** Sends fast requests, which leave nothing in the log. Returns how many. */
 async function browse(shop) {
   let sent = 0;
-  for (const end = performance.now() + CALM_MS; performance.now() < end; await sleep(10)) {
+  for (const end = performance.now() + CALM_MS; performance.now() < end; ) {
     await shop.request('GET', `/products/${++sent}`);
   }
   return sent;

@@ -25,13 +25,15 @@ function pay() {
   });
 }
 
+const queryDatabase = () => sleep(15);
+
 async function readCart() {
-  for (let query = 0; query < 6; query++) await sleep(20);
+  for (let item = 0; item < 8; item++) await queryDatabase();
 }
 
 /** By method and first path segment. */
 const routes = {
-  'GET products': () => sleep(2),
+  'GET products': queryDatabase,
   'GET customers': work.renderOrderHistory,
   'GET cart': readCart,
   'GET search': (url) => work.validateQuery(url.searchParams.get('q')),
@@ -44,6 +46,7 @@ const routes = {
 async function handle(req, res) {
   const url = new URL(req.url, 'http://localhost');
   const route = routes[`${req.method} ${url.pathname.split('/')[1]}`];
+  await queryDatabase();
   await route?.(url);
   res.writeHead(route ? 200 : 404).end();
 }

@@ -42,13 +42,15 @@ function renderPdf() {
 
 /** The nested `+` backtracks exponentially on input that almost matches. */
 function validateQuery(query) {
-  repeatFor(500, () => /^(\w+\s?)+$/.test(query));
+  repeatFor(500, function matchWords() {
+    /^(\w+\s?)+$/.test(query);
+  });
 }
 
 /** Keeps every row alive until the end, so the collector copies them again and again. */
 function loadAllRows() {
   const rows = [];
-  repeatFor(600, () => {
+  repeatFor(600, function readRows() {
     for (let id = 0; id < 2000; id++) rows.push({ id, cells: [{ id }, { id }] });
     if (rows.length > 1_000_000) rows.length = 0;
   });
@@ -57,7 +59,9 @@ function loadAllRows() {
 
 /** A synchronous native call, where the asynchronous one would use the thread pool. */
 function checkPassword(password) {
-  repeatFor(450, () => pbkdf2Sync(password, 'salt', 20_000, 32, 'sha256'));
+  repeatFor(450, function hashPassword() {
+    pbkdf2Sync(password, 'salt', 20_000, 32, 'sha256');
+  });
 }
 
 const catalogue = JSON.stringify(Array(40).fill(orders));
