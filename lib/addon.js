@@ -1,17 +1,56 @@
-// Finds and loads the two native binaries.
+// Finds and loads the two native binaries: one built here from source, or else a prebuilt one.
 
+const fs = require('node:fs');
 const path = require('node:path');
+const { fail } = require('./profiler/errors');
 
 const root = path.join(__dirname, '..');
 
-/** The recorder. @returns {import('./profiler/native').Addon} */
-function loadRecorder() {
-  return require(path.join(root, 'build/Release/windowprof.node'));
+/** node-gyp-build expects one addon in a package, so the reader's prebuilds have their own root. */
+const PREBUILD_ROOTS = {
+  windowprof: root,
+  windowprof_reader: path.join(root, 'prebuilds', 'reader'),
+};
+
+const REBUILD =
+  'Run `npm rebuild windowprof --ignore-scripts=false` with the Node and the system that run the ' +
+  'application. It needs a C++ compiler, make and Python.';
+
+/** @param {keyof typeof PREBUILD_ROOTS} name */
+function locate(name) {
+  const built = path.join(root, 'build', 'Release', `${name}.node`);
+  if (fs.existsSync(built)) return built;
+  // @ts-expect-error It has no types.
+  const prebuilds = require('node-gyp-build');
+  try {
+    // It settles for any addon, such as the reader that a failed build has left behind.
+    const prebuilt = prebuilds.path(PREBUILD_ROOTS[name]);
+    if (path.basename(prebuilt).startsWith(`${name}.`)) return prebuilt;
+  } catch {
+    // Its message does not say what to do.
+  }
+  const system = `Node ${process.versions.node} on ${process.platform}-${process.arch}`;
+  throw fail(
+    'WINDOWPROF_NO_BINARY',
+    `no binary for ${system} in ${root}\n${REBUILD} In a bundle, mark windowprof as external.`,
+  );
 }
+
+/** @param {keyof typeof PREBUILD_ROOTS} name */
+function load(name) {
+  const file = locate(name);
+  try {
+    return require(file);
+  } catch (error) {
+    const cause = /** @type {Error} */ (error).message.replace(`${file}: `, '');
+    throw fail('WINDOWPROF_BAD_BINARY', `cannot load ${file}: ${cause}\n${REBUILD}`);
+  }
+}
+
+/** The recorder, which is tied to one major version of Node. @returns {import('./profiler/native').Addon} */
+const loadRecorder = () => load('windowprof');
 
 /** The log reader, which the profiled process never loads. @returns {any} */
-function loadReader() {
-  return require(path.join(root, 'build/Release/windowprof_reader.node'));
-}
+const loadReader = () => load('windowprof_reader');
 
-module.exports = { loadRecorder, loadReader };
+module.exports = { loadRecorder, loadReader, PREBUILD_ROOTS };

@@ -2,14 +2,19 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
-const { localHeaders, root, runNode, toolFromNpm } = require('./tools');
+const { localHeaders, root, run, toolFromNpm } = require('./tools');
+
+const FAILED =
+  'windowprof: the build from source failed. It needs a C and C++ compiler, make and Python 3, ' +
+  "and Node's headers, which are downloaded unless they are installed beside Node.";
 
 const stamp = path.join(root, 'build', 'built-for');
 const env = { ...process.env, ...localHeaders(), MAKEFLAGS: `${process.env.MAKEFLAGS ?? ''} -s` };
 
 /** @param {string[]} args */
 function nodeGyp(...args) {
-  runNode([toolFromNpm('npm_config_node_gyp'), ...args, '--loglevel=warn'], env);
+  const script = toolFromNpm('npm_config_node_gyp');
+  run(process.execPath, [script, ...args, '--loglevel=warn'], { failure: FAILED, env });
 }
 
 const wanted = `${process.version} ${process.arch} ${root}`;

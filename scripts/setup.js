@@ -3,7 +3,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { packages } = require('../package-lock.json');
-const { root, runNode, toolFromNpm } = require('./tools');
+const { root, run, toolFromNpm } = require('./tools');
 
 /** @param {[string, { version?: string, optional?: boolean }]} entry A folder and its locked package. */
 function isInstalled([folder, { version, optional }]) {
@@ -13,6 +13,6 @@ function isInstalled([folder, { version, optional }]) {
 }
 
 if (!Object.entries(packages).every(isInstalled)) {
-  runNode([toolFromNpm('npm_execpath'), 'ci', '--include=dev', '--ignore-scripts']);
+  run(process.execPath, [toolFromNpm('npm_execpath'), 'ci', '--include=dev', '--ignore-scripts']);
 }
-runNode([path.join(__dirname, 'build.js')]);
+require('./build');

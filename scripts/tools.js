@@ -13,11 +13,17 @@ function toolFromNpm(variable) {
   return script;
 }
 
-/** Exits if the script fails. @param {string[]} args @param {NodeJS.ProcessEnv} [env] */
-function runNode(args, env) {
-  const { status, error } = spawnSync(process.execPath, args, { cwd: root, env, stdio: 'inherit' });
-  if (error) throw error;
-  if (status !== 0) process.exit(status ?? 1);
+/**
+ * Runs a program in the package's folder, and exits if it fails.
+ * @param {string} program @param {string[]} args
+ * @param {{ failure?: string, env?: NodeJS.ProcessEnv }} [options] `failure` is the last word then.
+ */
+function run(program, args, { failure, env } = {}) {
+  const { status, error } = spawnSync(program, args, { cwd: root, env, stdio: 'inherit' });
+  if (status === 0) return;
+  if (error) console.error(`windowprof: cannot run ${program}: ${error.message}`);
+  else if (failure) console.error(failure);
+  process.exit(status ?? 1);
 }
 
 /**
@@ -35,4 +41,4 @@ function localHeaders() {
   return { npm_config_nodedir: prefix, CPPFLAGS };
 }
 
-module.exports = { root, toolFromNpm, runNode, localHeaders };
+module.exports = { root, toolFromNpm, run, localHeaders };

@@ -1,0 +1,2 @@
+// Importing this module starts the profiler, with options from the WINDOWPROF_* variables.
+export {};
