@@ -85,7 +85,10 @@ const INCIDENTS = [
     second: 20,
     label: 'GET /users/:id',
     blame: { own: 60, others: [{ label: 'POST /report', ms: 240 }] },
-    also: [{ trigger: 'stall', ms: 240 }],
+    also: [
+      { trigger: 'slow', label: 'POST /report', ms: 250 },
+      { trigger: 'stall', ms: 240 },
+    ],
     stacks: [
       [`[other POST /report];${PDF}`, 240],
       [`[own];${RENDER}`, 60],

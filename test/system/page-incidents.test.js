@@ -27,6 +27,7 @@ test('the list sorts, filters and groups', async (t) => {
   const { page, rows, press, clickRow, text } = await visit(t, url);
   const durations = async () => (await rows('Records')).map((row) => /(\d+) ms$/.exec(row)[1]);
   assert.deepEqual(await durations(), ['800', '500', '400', '300', '0']);
+  assert.match((await rows('Records'))[3], /^GET \/users\/:id blocked 240 ms .* \+1 10:00:20/);
   await press('Duration');
   assert.deepEqual(await durations(), ['0', '300', '400', '500', '800']);
   await press('Time');
@@ -72,7 +73,10 @@ test('a record shows its verdict, its evidence and its header, and points at the
     await text('[aria-label="Who held the loop"] ul'),
     'POST /report 240 ms Its own work 60 ms',
   );
-  assert.equal(await text('[aria-label="Also in this incident"] ul'), 'stall 240 ms');
+  assert.equal(
+    await text('[aria-label="Also in this incident"] ul'),
+    'POST /report slow 250 ms stall 240 ms',
+  );
 
   await clickRow('Records', '10:00:40');
   assert.equal(await text('.verdict'), 'waited 700 ms for http://127.0.0.1:9000');

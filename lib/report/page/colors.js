@@ -72,8 +72,8 @@ function matchColor(dark) {
 /** @type {Record<Cause, { name: string, color: string }>} */
 const CAUSES = {
   code: { name: 'Running code', color: '#ee8a2b' },
-  neighbour: { name: 'Blocked by other work', color: '#3b7fe0' },
-  upstream: { name: 'Outbound call', color: '#1f9d7a' },
+  neighbour: { name: 'Blocked by other work', color: '#5b9bf0' },
+  upstream: { name: 'Outbound call', color: '#2fae87' },
   idle: { name: 'Waiting', color: '#7cc3c6' },
   gc: { name: 'Garbage collection', color: '#e2527a' },
   compile: { name: 'Compiling', color: '#b5a41e' },

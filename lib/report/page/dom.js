@@ -54,22 +54,6 @@ function swatch(background) {
 }
 
 /**
- * Sizes a canvas's pixels to its box and the screen's density, and clears it.
- * @param {HTMLCanvasElement} canvas
- */
-function prepareCanvas(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-  const style = getComputedStyle(canvas);
-  context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = `${style.fontSize} ${style.fontFamily}`;
-  context.textBaseline = 'middle';
-  return { context, width, height, ink: style.color };
-}
-
-/**
  * A key handler for one element, which keeps the keys that it knows from the rest of the page.
  * @param {Record<string, () => void>} actions
  * @returns {(event: KeyboardEvent) => void}
@@ -84,4 +68,4 @@ function onKeys(actions) {
   };
 }
 
-module.exports = { h, fill, button, chip, swatch, prepareCanvas, onKeys };
+module.exports = { h, fill, button, chip, swatch, onKeys };

@@ -1,6 +1,7 @@
 /** @import { App, Incident, View } from '../types' */
+const { prepareCanvas, shorten } = require('../canvas');
 const { CAUSES } = require('../colors');
-const { h, fill, prepareCanvas, swatch } = require('../dom');
+const { h, fill, swatch } = require('../dom');
 const { formatClock, formatDay, formatWeight, formatWhen } = require('../format');
 const { remembering } = require('../model/scene');
 const { watchPointer } = require('./drag');
@@ -76,15 +77,21 @@ function chartView(app) {
       return { record, x, top, width: Math.max(THINNEST_BAR, end - x - 1) };
     });
     const chosen = new Set(selection.chosen);
+    context.textAlign = 'left';
+    context.strokeStyle = ink;
     for (const isChosen of [false, true]) {
-      context.globalAlpha = isChosen ? 1 : 0.25;
-      for (const bar of bars) {
-        if (chosen.has(bar.record) !== isChosen) continue;
-        context.fillStyle = CAUSES[bar.record.cause].color;
-        context.fillRect(bar.x, bar.top, bar.width, floor - bar.top);
-        if (bar.record !== selection.single) continue;
-        context.strokeStyle = ink;
-        context.strokeRect(bar.x - 0.5, bar.top - 0.5, bar.width + 1, floor - bar.top + 1);
+      for (const { record, x, top, width } of bars) {
+        if (chosen.has(record) !== isChosen) continue;
+        context.globalAlpha = isChosen ? 1 : 0.3;
+        context.fillStyle = CAUSES[record.cause].color;
+        context.fillRect(x, top, width, floor - top);
+        if (record === selection.single)
+          context.strokeRect(x - 0.5, top - 0.5, width + 1, floor - top + 1);
+
+        if (width < 40 || floor - top < 20) continue;
+        context.globalAlpha = isChosen ? 1 : 0.7;
+        context.fillStyle = isChosen ? '#0b0e13' : ink;
+        context.fillText(shorten(context, record.label, width - 8), x + 4, top + 11);
       }
     }
   }

@@ -1,5 +1,6 @@
 /** @import { App, Branch, Matches } from '../types' */
 /** @import { Box } from '../model/layout' */
+const { shorten } = require('../canvas');
 const { changeColor, frameColor, kindColor, matchColor } = require('../colors');
 
 const ROW_HEIGHT = 20;
@@ -71,22 +72,6 @@ function paintLabel({ report }, context, { x, width, branch, merged }, y) {
   );
   context.globalAlpha *= 0.68;
   if (place) context.fillText(place, x + PADDING + used, y);
-}
-
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {string} text
- * @param {number} room
- */
-function shorten(context, text, room) {
-  let { width } = context.measureText(text);
-  let shown = text;
-  for (let length = text.length; width > room && length > 0; ) {
-    length = Math.floor((length * room) / width);
-    shown = `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…`;
-    width = context.measureText(shown).width;
-  }
-  return shown;
 }
 
 module.exports = { ROW_HEIGHT, paintRow };

@@ -1,7 +1,8 @@
 /** @import { App, Branch, StackView } from '../types' */
 /** @import { Box } from '../model/layout' */
+const { prepareCanvas } = require('../canvas');
 const { KINDS } = require('../colors');
-const { h, fill, onKeys, prepareCanvas } = require('../dom');
+const { h, fill, onKeys } = require('../dom');
 const { formatWeight } = require('../format');
 const { pathTo } = require('../model/branches');
 const { layOut, layOutInTime } = require('../model/layout');

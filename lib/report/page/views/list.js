@@ -25,12 +25,25 @@ function labelCell(label, cause, detail) {
   ];
 }
 
+/**
+ * A mark for the other slow requests that this record stands for.
+ * @param {Incident['header']} header
+ */
+function foldedRequests({ also = [] }) {
+  const labels = also.flatMap(({ label }) => label ?? []);
+  const title = `Also ${labels.join(', ')}`;
+  return labels.length > 0 && h('span', { className: 'muted', title }, ` +${labels.length}`);
+}
+
 /** @type {Column<Incident>[]} */
 const RECORD_COLUMNS = [
   {
     key: 'label',
     title: 'Label',
-    cell: ({ label, cause, verdict }) => labelCell(label, cause, verdict),
+    cell: ({ label, cause, verdict, header }) => [
+      ...labelCell(label, cause, verdict),
+      foldedRequests(header),
+    ],
     order: ({ label }) => label,
   },
   {
