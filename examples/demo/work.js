@@ -1,7 +1,7 @@
-// The shop's business logic, with one classic mistake in each function.
+// The business logic of the demo's shop and of the other examples: one classic mistake of each kind.
 
 const { pbkdf2Sync } = require('node:crypto');
-const { setImmediate: nextTurn } = require('node:timers/promises');
+const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promises');
 
 /** Repeats a step for a set time, so that the demo looks the same on any machine. */
 function repeatFor(ms, step) {
@@ -10,6 +10,9 @@ function repeatFor(ms, step) {
 }
 
 const orders = Array.from({ length: 1500 }, (_, id) => ({ id, customer: id % 700, cents: id * 7 }));
+
+/** Stands for a slow database query. */
+const loadOrders = () => sleep(300);
 
 /** Quadratic: every order is compared with every other. */
 function findRepeatOrders() {
@@ -100,6 +103,7 @@ function planDeliveries() {
 module.exports = {
   checkPassword,
   loadAllRows,
+  loadOrders,
   planDeliveries,
   rebuildIndex,
   reloadCatalogue,
