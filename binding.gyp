@@ -7,7 +7,13 @@
     'xcode_settings': {
       'GCC_C_LANGUAGE_STANDARD': 'gnu11',
       'GCC_SYMBOLS_PRIVATE_EXTERN': 'YES',
+      'WARNING_CFLAGS': ['-Wall', '-Wextra'],
     },
+    # No /std:c11: Node gives every file /std:c++NN, and MSVC refuses the two together.
+    'msvs_settings': {'VCCLCompilerTool': {'AdditionalOptions': ['/utf-8']}},
+    'conditions': [
+      ['OS=="win"', {'defines': ['NOMINMAX', 'WIN32_LEAN_AND_MEAN', '_CRT_SECURE_NO_WARNINGS']}],
+    ],
   },
   'targets': [
     {

@@ -32,7 +32,7 @@ function locate(name) {
   const system = `Node ${process.versions.node} on ${process.platform}-${process.arch}`;
   throw fail(
     'WINDOWPROF_NO_BINARY',
-    `no binary for ${system} in ${root}\n${REBUILD} In a bundle, mark windowprof as external.`,
+    `no binary for ${system} in ${root}. ${REBUILD} In a bundle, mark windowprof as external.`,
   );
 }
 
@@ -42,8 +42,10 @@ function load(name) {
   try {
     return require(file);
   } catch (error) {
-    const cause = /** @type {Error} */ (error).message.replace(`${file}: `, '');
-    throw fail('WINDOWPROF_BAD_BINARY', `cannot load ${file}: ${cause}\n${REBUILD}`);
+    const cause = /** @type {Error} */ (error).message
+      .replace(`${file}: `, '')
+      .replace(/\s+/g, ' ');
+    throw fail('WINDOWPROF_BAD_BINARY', `cannot load ${file}: ${cause}. ${REBUILD}`);
   }
 }
 
