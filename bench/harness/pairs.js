@@ -1,0 +1,66 @@
+// On a shared machine, runs that follow each other differ by more than a profiler costs. So a
+// baseline and a candidate run at the same time on the same core, and suffer the same.
+
+const os = require('node:os');
+const { ALWAYS_ON, BARE, CONTROL, NONE, PEERS_SAVING, WINDOWPROF } = require('./contenders');
+const { lowest } = require('./statistics');
+const { Subject, withSubjects } = require('./subject');
+const { row } = require('./table');
+
+const CORES = Math.min(os.availableParallelism(), 2);
+
+/** One round, in new processes. Which of the two starts first alternates. */
+async function runPair({ baseline, candidate }, { script, measure }, round, core) {
+  const inOrder = (two) => (round % 2 === 0 ? two : two.toReversed());
+  const contenders = inOrder([baseline, candidate]);
+  const subjects = contenders.map(({ flags }) => new Subject(script, { core, flags }));
+  const costs = await withSubjects(subjects, () => measure(subjects, contenders, core));
+  return inOrder(costs);
+}
+
+/**
+ * Runs each pair `rounds` times. `job.measure(subjects, contenders, core)` gives the two costs.
+ * Returns the pairs, with each round's baseline `costs` and the `percents` that the candidate adds.
+ */
+async function comparePairs(pairs, job, rounds) {
+  const results = pairs.map((pair) => ({ ...pair, costs: [], percents: [] }));
+  const queue = Array.from({ length: rounds }, (_, round) =>
+    results.map((result) => ({ result, round })),
+  ).flat();
+  async function lane(_, core) {
+    while (queue.length > 0) {
+      const { result, round } = queue.shift();
+      const [baseline, candidate] = await runPair(result, job, round, core);
+      result.costs.push(baseline);
+      result.percents.push((candidate / baseline - 1) * 100);
+    }
+  }
+  await Promise.all(Array.from({ length: CORES }, lane));
+  return results;
+}
+
+function printPairs(results) {
+  for (const { baseline, candidate, percents, target } of results) {
+    const over = baseline === NONE ? '' : ` over ${baseline.name}`;
+    row(candidate.name + over, percents, '%', target);
+  }
+}
+
+/** What each profiler adds to a job. `target` is windowprof's, over no profiler. */
+async function printOverheads(job, rounds, target) {
+  const pairs = [CONTROL, ...ALWAYS_ON].map((candidate) => ({
+    baseline: NONE,
+    candidate,
+    target: candidate === WINDOWPROF ? target : undefined,
+  }));
+  pairs.push({ baseline: BARE, candidate: WINDOWPROF, target: { atMost: 1 } });
+  const results = await comparePairs(pairs, job, rounds);
+  const added = (contender) => results.find(({ candidate }) => candidate === contender).percents;
+  const best = lowest(PEERS_SAVING.map(added));
+  row(NONE.name, results[0].costs, job.unit);
+  printPairs(results);
+  const lead = best.map((percent, round) => percent - added(WINDOWPROF)[round]);
+  row('lead over the best peer that saves every 1 s', lead, 'pt', { atLeast: 0 });
+}
+
+module.exports = { CORES, comparePairs, printOverheads, printPairs };

@@ -1,0 +1,35 @@
+// Installs and builds what the benchmarks need.
+
+const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+
+const BENCH = path.join(__dirname, '..');
+const OBJECTS = path.join(BENCH, '../build/Release/obj.target/windowprof');
+const PROBE = path.join(BENCH, 'build/probe.node');
+
+function run(command, ...args) {
+  execFileSync(command, args, { cwd: BENCH, stdio: ['ignore', process.stderr, process.stderr] });
+}
+
+function link(output, ...inputs) {
+  const include = path.join(fs.realpathSync(process.execPath), '../../include/node');
+  run('c++', '-std=c++20', '-O2', '-shared', '-fPIC', `-I${include}`, '-o', output, ...inputs);
+}
+
+function prepare() {
+  if (!fs.existsSync(path.join(BENCH, 'node_modules'))) run('npm', 'ci', '--ignore-scripts');
+  run('npm', 'run', '--silent', '--prefix=..', 'build');
+  fs.mkdirSync(path.dirname(PROBE), { recursive: true });
+  link(PROBE, 'native/probe.cc');
+  const objects = fs.readdirSync(OBJECTS, { recursive: true }).filter((f) => f.endsWith('.o'));
+  link(
+    'build/timed.node',
+    'native/stopwatch.cc',
+    ...objects.map((file) => path.join(OBJECTS, file)),
+    PROBE,
+    '-Wl,--wrap=wp_rotation_answer,--wrap=wp_rotation_want',
+  );
+}
+
+module.exports = { prepare };

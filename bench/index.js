@@ -1,0 +1,54 @@
+// What windowprof costs, beside other profilers. docs/performance.md has the method.
+
+const { execFileSync } = require('node:child_process');
+const os = require('node:os');
+const path = require('node:path');
+const { parseArgs } = require('node:util');
+const { prepare } = require('./harness/prepare');
+const { head } = require('./harness/table');
+
+const SECTIONS = [
+  'requests',
+  'express',
+  'compile',
+  'attribute',
+  'save',
+  'latency',
+  'calls',
+  'idle',
+  'startup',
+  'memory',
+  'growth',
+];
+
+/** Programs of their own, which run only when named. */
+const PROGRAMS = ['reader', 'flame', 'soak'];
+
+const USAGE = `usage: npm run bench -- [--rounds N] [SECTION...]
+  by default: ${SECTIONS.join(' ')}
+  when named: ${PROGRAMS.join(' ')}`;
+
+async function main() {
+  const { values, positionals } = parseArgs({
+    options: { rounds: { type: 'string', default: '3' }, help: { type: 'boolean' } },
+    allowPositionals: true,
+  });
+  const rounds = Number(values.rounds);
+  const names = positionals.length > 0 ? positionals : SECTIONS;
+  const known = names.every((name) => SECTIONS.includes(name) || PROGRAMS.includes(name));
+  if (values.help || !known || !Number.isInteger(rounds) || rounds < 1) {
+    console.error(USAGE);
+    process.exit(values.help ? 0 : 2);
+  }
+
+  prepare();
+  const machine = `${os.availableParallelism()} × ${os.cpus()[0].model}, Linux ${os.release()}`;
+  console.log(`Node ${process.version}, ${machine}, ${rounds} rounds`);
+  head();
+  for (const name of names) {
+    if (SECTIONS.includes(name)) await require(`./sections/${name}`)(rounds);
+    else execFileSync(process.execPath, [path.join(__dirname, name)], { stdio: 'inherit' });
+  }
+}
+
+main();

@@ -1,0 +1,5 @@
+#pragma once
+
+extern double stopwatch_ms;
+
+double thread_cpu_ms();

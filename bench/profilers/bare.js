@@ -1,0 +1,1 @@
+module.exports = { start: require('../build/probe.node').startSampler };

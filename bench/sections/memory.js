@@ -1,0 +1,35 @@
+const { setTimeout: sleep } = require('node:timers/promises');
+const { BARE, WINDOWPROF } = require('../harness/contenders');
+const { saturate } = require('../harness/load');
+const { CORES } = require('../harness/pairs');
+const { startServers } = require('../harness/servers');
+const { Subject, withSubjects } = require('../harness/subject');
+const { heading, row } = require('../harness/table');
+
+const MB = 1024 * 1024;
+const APPS = ['fastify', 'express'];
+const CONTENDERS = [BARE, BARE, WINDOWPROF];
+
+// V8 sizes the young generation by timing, which would move RSS by more than the history does.
+const FLAGS = ['--expose-gc', '--min-semi-space-size=16', '--max-semi-space-size=16'];
+
+function measure(app, core) {
+  const servers = CONTENDERS.map(() => new Subject('server.js', { core, flags: FLAGS }));
+  const rssMb = async (server) => (await server.call('rss')) / MB;
+  return withSubjects(servers, async () => {
+    await saturate(await startServers(servers, app, CONTENDERS), core, () => sleep(60_000));
+    const [bare, control, ours] = await Promise.all(servers.map(rssMb));
+    return { app, bare, control, ours, held: (await servers[2].call('heldBytes')) / MB };
+  });
+}
+
+module.exports = async () => {
+  heading('RSS after 60 s of full load (one round)');
+  const results = await Promise.all(APPS.map((app, i) => measure(app, i % CORES)));
+  for (const { app, bare, control, ours, held } of results) {
+    row(`${app}: ${BARE.name}`, [bare], 'MB');
+    row('  the same again, over it (control)', [control - bare], 'MB');
+    row('  windowprof over it', [ours - bare], 'MB', { atMost: 8 });
+    row("  windowprof's own count, stats().memoryBytes", [held], 'MB');
+  }
+};

@@ -1,0 +1,43 @@
+// The TypeScript compiler under a profiler.
+
+const { setImmediate: nextTurn } = require('node:timers/promises');
+const { stopwatchMs, threadCpuMs } = require('../build/probe.node');
+const { startProfiler } = require('../profilers');
+const { compile } = require('../workloads/compile');
+const { answer, processCpuMs } = require('./answer');
+
+let save;
+
+function* compileForever() {
+  for (;;) yield* compile();
+}
+const steps = compileForever();
+
+answer({
+  /** With `timed`, windowprof's binary is the one that has native/stopwatch.cc linked in. */
+  start({ contender, timed }) {
+    if (timed) require('../../lib/addon').loadRecorder = () => require('../build/timed.node');
+    save = startProfiler(contender);
+  },
+
+  /** Returns the process's CPU time. */
+  async compileOnce() {
+    const start = processCpuMs();
+    for (const _ of compile()) await nextTurn();
+    return processCpuMs() - start;
+  },
+
+  /**
+   * Returns this thread's CPU time for the profiler, in two parts. Work that a save leaves for later
+   * falls into one of them in the next call.
+   */
+  async compileAndSave(ms) {
+    const stopwatchBefore = stopwatchMs();
+    for (const end = performance.now() + ms; performance.now() < end; await nextTurn())
+      steps.next();
+    const meanwhile = stopwatchMs() - stopwatchBefore;
+    const start = threadCpuMs();
+    await save(ms);
+    return { meanwhile, saving: threadCpuMs() - start };
+  },
+});
