@@ -6,6 +6,9 @@
 /* A tick that was held back during a wait arrives this close to the wait's end. */
 #define WAKE_MARGIN (200 * WP_US)
 
+/* In a smaller group, the extra samples would take time from the ticks around them. */
+#define GROUP_WEIGHT (10 * WP_WHOLE_TICK)
+
 typedef struct {
   const wp_history* history;
   wp_time from;
@@ -39,6 +42,22 @@ static wp_time advance(weigher* w, wp_time time) {
   return WP_MAX(crossed, 0);
 }
 
+/* The position of the span that holds `time`, or of the nearest one before it, or 0. */
+static size_t span_at(const wp_history* history, wp_time time) {
+  size_t after = wp_ring_find(&history->spans, time + 1);
+  return after > 0 ? after - 1 : 0;
+}
+
+static bool has_wait(const wp_span* span) {
+  return span->busy < span->end - span->start;
+}
+
+/* A wait is taken to begin at the prepare callback, a little before it does. So the tick that it
+ * held back seems to arrive in the span after it. */
+static bool follows_wait(const wp_history* history, const wp_span* span) {
+  return has_wait(wp_history_span(history, span_at(history, span->start - 1)));
+}
+
 /* Skips the ticks that mark the end of a wait. Returns when the work began, and the position of the
  * first sample after them. `woke` says whether there was such a tick. */
 static wp_time work_start(const wp_history* history, const wp_span* turn, size_t* first,
@@ -49,7 +68,8 @@ static wp_time work_start(const wp_history* history, const wp_span* turn, size_t
        ++*first) {
     const wp_tick* tick = wp_history_tick(history, *first);
     wp_time gap = tick->time - start;
-    bool wake = tick->kind == WP_IDLE && (gap < WAKE_MARGIN || gap > history->interval * 5 / 4);
+    bool expected = gap < WAKE_MARGIN || (!*woke && follows_wait(history, turn));
+    bool wake = tick->kind == WP_IDLE && (expected || gap > history->interval * 5 / 4);
     if (tick->time >= turn->end || (!wake && gap >= 0)) break;
     *woke |= wake;
     start = WP_MAX(start, tick->time);
@@ -68,8 +88,8 @@ static void share(weigher* w, size_t first, size_t last, int64_t weight, wp_time
   }
 }
 
-/* Each whole tick gets the time nearest to it. Samples that may not be ticks are grouped until they
- * weigh as much as one. */
+/* Each whole tick gets the time nearest to it. Samples that may not be ticks crowd in between, so
+ * there a group shares its time by weight. */
 static void weigh_long_turn(weigher* w, size_t first, wp_time end) {
   const wp_history* history = w->history;
   wp_time half = history->interval / 2;
@@ -92,25 +112,32 @@ static void weigh_long_turn(weigher* w, size_t first, wp_time end) {
     previous = tick->time;
     weight += tick->weight;
 
-    wp_time next = i + 1 < stop ? wp_history_tick(history, i + 1)->time : end;
-    wp_time boundary = next - previous > longest_gap ? previous + half
-                       : i + 1 == stop               ? end
-                       : weight >= WP_WHOLE_TICK     ? previous + (next - previous) / 2
-                                                     : WP_NEVER;
-    if (boundary == WP_NEVER) continue;
-    share(w, first, i, weight, boundary);
+    const wp_tick* next = i + 1 < stop ? wp_history_tick(history, i + 1) : NULL;
+    wp_time gap = (next != NULL ? next->time : end) - tick->time;
+    bool sure = weight == WP_WHOLE_TICK && i == first;
+    if (gap > longest_gap) {
+      share(w, first, i, weight, tick->time + half);
+    } else if (next == NULL) {
+      share(w, first, i, weight, end);
+    } else if (sure || weight >= GROUP_WEIGHT) {
+      share(w, first, i, weight,
+            tick->time + scale(gap, tick->weight, tick->weight + next->weight));
+    } else {
+      continue;
+    }
     first = i + 1;
     weight = 0;
   }
   report(w, NULL, WP_UNSAMPLED, advance(w, end));
 }
 
-/* `busy` out of every `length` of the time up to `end` goes to the pool, and the rest is idle. */
-static void weigh_short_turns(weigher* w, wp_time end, wp_time busy, wp_time length) {
+/* Of the time up to `end`, the span's busy share goes to the pool, and the rest is idle. */
+static void weigh_short_turns(weigher* w, const wp_span* span, wp_time end) {
   const wp_history* history = w->history;
+  bool near_wait = has_wait(span) || follows_wait(history, span);
   size_t first = wp_ring_find(&history->ticks, WP_MAX(w->cursor, w->from));
   wp_time crossed = advance(w, end);
-  wp_time pooled = scale(crossed, busy, length);
+  wp_time pooled = scale(crossed, span->busy, span->end - span->start);
   report(w, NULL, WP_IDLE, crossed - pooled);
   if (w->on_slice == NULL) w->pool += pooled;
   if (w->pool_weight == 0) report(w, NULL, WP_UNSAMPLED, pooled);
@@ -118,7 +145,7 @@ static void weigh_short_turns(weigher* w, wp_time end, wp_time busy, wp_time len
   for (size_t i = first; i < history->ticks.count; i++) {
     const wp_tick* tick = wp_history_tick(history, i);
     if (tick->time >= end) break;
-    if (tick->kind == WP_IDLE && busy < length) continue; /* Most likely the end of a wait. */
+    if (tick->kind == WP_IDLE && near_wait) continue; /* Most likely the end of a wait. */
     if (w->on_slice == NULL) {
       w->pool_weight += tick->weight;
       continue;
@@ -134,7 +161,7 @@ static void weigh_span(weigher* w, const wp_span* span) {
   wp_time end = WP_MIN(span->end, w->until);
   report(w, NULL, WP_UNSAMPLED, advance(w, span->start));
   if (span->turn == 0) {
-    weigh_short_turns(w, end, span->busy, span->end - span->start);
+    weigh_short_turns(w, span, end);
     return;
   }
 
@@ -144,18 +171,12 @@ static void weigh_span(weigher* w, const wp_span* span) {
   /* Just past a tick that marks a wake, which belongs to nobody. */
   report(w, NULL, WP_IDLE, advance(w, woke ? WP_MIN(start + 1, end) : start));
   if (end - start < 2 * w->history->interval) {
-    weigh_short_turns(w, end, 1, 1);
+    weigh_short_turns(w, span, end);
   } else if (w->on_slice != NULL) {
     weigh_long_turn(w, first, end);
   } else {
     advance(w, end);
   }
-}
-
-/* The position of the span that holds `time`, or of the nearest one before it, or 0. */
-static size_t span_at(const wp_history* history, wp_time time) {
-  size_t after = wp_ring_find(&history->spans, time + 1);
-  return after > 0 ? after - 1 : 0;
 }
 
 static void weigh(weigher* w) {
@@ -193,7 +214,7 @@ wp_time wp_window_lag(const wp_history* history, wp_time time) {
   wp_time start = time;
   for (size_t i = WP_MIN(span_at(history, time) + 1, history->spans.count); i-- > 0;) {
     const wp_span* span = wp_history_span(history, i);
-    if (span->end < start || span->start > start || span->busy < span->end - span->start) break;
+    if (span->end < start || span->start > start || has_wait(span)) break;
     size_t first;
     bool woke;
     start = WP_MIN(start, span->turn == 0 ? span->start : work_start(history, span, &first, &woke));
