@@ -7,8 +7,8 @@ const WARNED = 'windowprof.register.warned';
 
 /** Workers inherit the note, so that they do not repeat it. @param {string} message */
 function warnOnce(message) {
-  if (threads.getEnvironmentData(WARNED) === message) return;
-  threads.setEnvironmentData(WARNED, message);
+  if (threads.getEnvironmentData(WARNED)) return;
+  threads.setEnvironmentData(WARNED, true);
   process.emitWarning(message, { type: 'WindowprofWarning', code: 'WINDOWPROF_NOT_STARTED' });
 }
 

@@ -85,6 +85,7 @@ class Recorder {
     this.#warnings.exiting ||= disk;
     this.addon.drain(this.handle, disk);
     this.#collect();
+    if (disk) this.#pending.expire(Infinity);
   }
 
   /** Returns the final counts. */

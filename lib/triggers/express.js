@@ -7,12 +7,19 @@
  * @typedef {object} Layer
  * @property {object} [route]
  * @property {{ stack?: Layer[] }} [handle]
- * @property {(path: string) => boolean} match
- * @property {string} path
- * @property {Record<string, unknown>} params
+ * @property {(path: string) => boolean | Match} match
  */
 
-/** What a mount matched, with the names of its parameters for their values. @param {Layer} matched */
+/** @typedef {{ path: string, params?: Record<string, unknown> }} Match */
+
+/** @param {Layer} layer @param {string} path @returns {Match | false} */
+function match(layer, path) {
+  const scratch = Object.create(layer); // In most versions match() leaves its results there.
+  const result = scratch.match(path);
+  return result === true ? scratch : result;
+}
+
+/** What a mount matched, with the names of its parameters for their values. @param {Match} matched */
 function mountTemplate({ path, params }) {
   const unused = Object.entries(params ?? {});
   const segments = path.replace(/\/$/, '').split('/').reverse();
@@ -33,9 +40,8 @@ function findMounts(stack, route, path, depth) {
   for (const layer of depth < 10 ? stack : []) {
     const inner = layer.handle?.stack;
     if (!Array.isArray(inner)) continue;
-    /** @type {Layer} */
-    const matched = Object.create(layer); // match() leaves its results on the layer.
-    if (!matched.match(path)) continue;
+    const matched = match(layer, path);
+    if (!matched) continue;
     const rest = findMounts(
       inner,
       route,

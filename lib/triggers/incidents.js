@@ -10,12 +10,37 @@ const HOLD_MS = 100;
 const LONGEST_HOLD_MS = 1000;
 const MAX_HELD = 10_000;
 const MAX_ALSO = 20;
+const NEAR_TIE_MS = 30;
 
 /** @param {Subject} subject */
 const lengthOf = ({ since, until }) => until - since;
 
 /** @param {Subject} a @param {Subject} b */
 const longestFirst = (a, b) => lengthOf(b) - lengthOf(a);
+
+/**
+ * A request that blocks the loop makes a stall that is a little longer than itself. The request's
+ * record says more, so such a stall is narrowed to the request, and then yields to it.
+ * @param {Subject} stall @param {Subject[]} requests Longest first.
+ */
+function narrowToRequest(stall, requests) {
+  const least = lengthOf(stall) - Math.max(NEAR_TIE_MS, lengthOf(stall) / 20);
+  const cause = requests.find(
+    ({ since, until }) =>
+      Math.min(until, stall.until) - Math.max(since, stall.since) >= Math.max(least, 1),
+  );
+  const loses = cause !== undefined && lengthOf(cause) < lengthOf(stall);
+  return loses ? { ...stall, since: cause.since, until: cause.until } : stall;
+}
+
+/** @param {Subject[]} held */
+function rank(held) {
+  const requests = held.filter(({ trigger }) => trigger === 'slow').sort(longestFirst);
+  const stalls = held.filter(({ trigger }) => trigger === 'stall');
+  return [...requests, ...stalls.map((stall) => narrowToRequest(stall, requests))].sort(
+    longestFirst,
+  );
+}
 
 /** Every label gets a place before any gets a second. @param {Subject} leader @param {Subject[]} folded Longest first. */
 function alsoOf(leader, folded) {
@@ -76,7 +101,7 @@ class Incidents {
     const time = this.#clock.now();
     /** @type {{ leader: Subject, folded: Subject[] }[]} */
     const groups = [];
-    for (const subject of this.#held.splice(0).sort(longestFirst)) {
+    for (const subject of rank(this.#held.splice(0))) {
       const { since, until, trigger, label } = subject;
       const group = groups.find(({ leader }) => leader.since < until && since < leader.until);
       if (group) group.folded.push(subject);
