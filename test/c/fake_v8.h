@@ -1,0 +1,25 @@
+/* Stands in for src/v8/: a sampler with a thread of its own, that can be made to misbehave. */
+#ifndef WP_TEST_FAKE_V8_H
+#define WP_TEST_FAKE_V8_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "core/clock.h"
+
+typedef struct {
+  atomic_bool wedged;        /* Files no samples, until its thread is restarted. */
+  atomic_bool collecting;    /* A major collection has always just ended. */
+  atomic_long ticks;         /* Filed. */
+  atomic_int unsafe_deletes; /* Made while collecting, with the thread running. */
+  atomic_int profiles;       /* Not yet deleted. */
+  atomic_int most_profiles;
+  atomic_int renewals;
+} fake_v8_state;
+
+extern fake_v8_state fake_v8;
+
+/* What V8 does between two statements. */
+void fake_v8_serve_interrupt(void);
+
+#endif

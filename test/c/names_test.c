@@ -1,0 +1,112 @@
+/* Frames and labels as they are spelled. */
+
+#include "check.h"
+#include "core/labelbook.h"
+
+static wp_frame spelled;
+
+static const char* frame(const char* name, const char* url, const char* cwd) {
+  wp_frame_of_site(&spelled, &(wp_site){name, url, 12, 16}, cwd);
+  return spelled.bytes;
+}
+
+static wp_label label_of(const char* text, uint16_t raw) {
+  wp_label label = {.size = (uint16_t)WP_MIN(strlen(text), WP_LABEL_MAX), .raw = raw};
+  memcpy(label.text, text, label.size);
+  return label;
+}
+
+static const char* masked(const char* text) {
+  wp_label label = label_of(text, 1);
+  wp_label_spell(&label, &spelled);
+  return spelled.bytes;
+}
+
+static void paths_are_relative_to_the_working_folder(void) {
+  CHECK_TEXT(frame("f", "/srv/app/lib/a.js", "/srv/app"), "f (lib/a.js:12:16)");
+  CHECK_TEXT(frame("f", "/srv/apple/a.js", "/srv/app"), "f (../apple/a.js:12:16)");
+  CHECK_TEXT(frame("f", "/opt/a.js", "/srv/app"), "f (../../opt/a.js:12:16)");
+  CHECK_TEXT(frame("f", "/srv/a.js", "/"), "f (srv/a.js:12:16)");
+  CHECK_TEXT(frame("f", "file:///srv/app/a%20b.mjs?v=1", "/srv/app"), "f (a b.mjs:12:16)");
+  CHECK_TEXT(frame("f", "C:\\app\\lib\\a.js", "C:/app"), "f (lib/a.js:12:16)");
+  CHECK_TEXT(frame("f", "file:///D:/a.js", "C:/app"), "f (D:/a.js:12:16)");
+  CHECK_TEXT(frame("f", "node:fs", "/srv"), "f (node:fs:12:16)");
+  CHECK_TEXT(frame("f", "data:text/javascript,secret", "/srv"), "f (data::12:16)");
+}
+
+static void a_name_cannot_break_a_line(void) {
+  CHECK_TEXT(frame("", "", "/"), "(anonymous)");
+  CHECK_TEXT(frame("a;b\n\xe2\x80\xa8\xc2\x85", "", "/"), "a,b\uFFFD\uFFFD\uFFFD");
+  CHECK_TEXT(frame("\xed\xa0\x80 \xff \u00e9\U0001F525", "", "/"),
+             "\uFFFD \uFFFD \u00e9\U0001F525");
+  CHECK_TEXT(frame("RegExp: a 1.5 ", "", "/"), "RegExp: a_1.5");
+}
+
+static void a_long_frame_keeps_its_file_name_and_position(void) {
+  char name[2000] = {0};
+  char url[3000] = {0};
+  memset(name, 'n', sizeof(name) - 1);
+  memset(url, '\t', 2900);
+  memset(url + 2000, 'd', 900);
+  snprintf(url + 2900, 100, "/last.js");
+  CHECK(strstr(frame(name, url, "/"), "d/last.js:12:16)") != NULL);
+}
+
+static void ids_in_a_path_are_masked(void) {
+  CHECK_TEXT(masked("GET /users/42/orders/7/"), "GET /users/:id/orders/:id/");
+  CHECK_TEXT(masked("GET /a/550e8400-e29b-41d4-a716-446655440000"), "GET /a/:id");
+  CHECK_TEXT(masked("GET /a/507f1f77bcf86cd799439011/deadbeefdeadbeef"), "GET /a/:id/:id");
+  CHECK_TEXT(masked("GET /a/ada@example.org/ada%40example.org"), "GET /a/:id/:id");
+  CHECK_TEXT(masked("GET /reset/eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJ4In0.abc"), "GET /reset/:id");
+  CHECK_TEXT(masked("GET /t/V1StGXR8_Z5jdHi6B-myT/kQzXwPnRtYbLmVcD/order-17"),
+             "GET /t/:id/:id/:id");
+}
+
+static void words_in_a_path_are_kept(void) {
+  const char* words =
+      "GET /api/v2/oauth2/getUserProfileSettings/sha256/@scope/password-reset-requests/app.js";
+  CHECK_TEXT(masked(words), words);
+  CHECK_TEXT(masked("OPTIONS *"), "OPTIONS *");
+}
+
+static void only_the_path_is_kept(void) {
+  CHECK_TEXT(masked("GET /a?token=secret"), "GET /a");
+  CHECK_TEXT(masked("GET /a;jsessionid=secret/b#secret"), "GET /a/b");
+  CHECK_TEXT(masked("GET http://me:secret@example.org/a/1"), "GET /a/:id");
+
+  char text[400] = "GET ";
+  for (size_t i = 4; i < 228; i += 2) memcpy(text + i, "/x", 3);
+  snprintf(text + 228, 100, "/adalovelace@example.org");
+  CHECK(strstr(masked(text), "ada") == NULL);
+}
+
+static void the_label_book_forgets_rather_than_confuses(void) {
+  wp_labelbook book;
+  CHECK_INT(wp_labelbook_init(&book, 8192), 0);
+  char text[64];
+  for (uint32_t owner = 1; owner <= 5000; owner++) {
+    snprintf(text, sizeof(text), "%0*u", (int)(owner % 60), owner);
+    wp_label label = label_of(text, 0);
+    wp_labelbook_put(&book, owner, &label);
+  }
+  size_t remembered = 0;
+  for (uint32_t owner = 1; owner <= 6000; owner++) {
+    wp_label label;
+    if (!wp_labelbook_get(&book, owner, &label)) continue;
+    wp_label_spell(&label, &spelled);
+    CHECK_INT(strtol(spelled.bytes, NULL, 10), owner);
+    remembered++;
+  }
+  CHECK(remembered > 100);
+  wp_labelbook_destroy(&book);
+}
+
+int main(void) {
+  RUN(paths_are_relative_to_the_working_folder);
+  RUN(a_name_cannot_break_a_line);
+  RUN(a_long_frame_keeps_its_file_name_and_position);
+  RUN(ids_in_a_path_are_masked);
+  RUN(words_in_a_path_are_kept);
+  RUN(only_the_path_is_kept);
+  RUN(the_label_book_forgets_rather_than_confuses);
+}

@@ -1,0 +1,242 @@
+/* The threads together, against a fake sampler. Tests wait for conditions, not for times. */
+
+#include <unistd.h>
+
+#include "check.h"
+#include "fake_v8.h"
+#include "faults.h"
+#include "runtime/profiler.h"
+
+#define GIVE_UP (30000 * WP_MS)
+#define AWAIT(condition, step) \
+  for (wp_time from = wp_now(); !(condition); (step)) CHECK(wp_now() - from < GIVE_UP)
+
+static uv_loop_t loop;
+static wp_profiler profiler;
+static char path[] = "/tmp/windowprof-test-XXXXXX";
+
+static struct {
+  int asked;
+  int answered;
+  int failed;
+  int stalls;
+  uint32_t last_written;
+  unsigned troubles;
+  bool closed;
+} seen;
+
+static void on_wake(void* unused) {
+  (void)unused;
+  unsigned troubles;
+  wp_jobs jobs = wp_ledger_collect(&profiler.ledger, &troubles);
+  seen.troubles |= troubles;
+  for (const wp_job* job = jobs.first; job != NULL; job = job->next) {
+    seen.stalls += job->kind == WP_JOB_STALL;
+    seen.answered += job->ticket != 0;
+    seen.failed += job->error != 0;
+    if (job->ticket == 0 || job->error != 0) continue;
+    CHECK(job->ticket > seen.last_written);
+    seen.last_written = job->ticket;
+  }
+  wp_jobs_destroy(&jobs);
+}
+
+static void on_closed(void* unused) {
+  (void)unused;
+  seen.closed = true;
+}
+
+static int start(wp_time hang) {
+  memset(&seen, 0, sizeof(seen));
+  memset(&profiler, 0, sizeof(profiler));
+  CHECK_INT(truncate(path, 0), 0);
+  wp_profiler_options options = {
+      .loop = &loop,
+      .source = {.run = "r", .place = "", .defaults = "", .max_bytes = 65536, .attribute = true},
+      .cwd = "/app",
+      .log = &(wp_logfile_options){.path = path},
+      .interval = 2 * WP_MS,
+      .history_length = 60000 * WP_MS,
+      .stall = hang,
+      .hang = hang,
+      .max_memory = 4 << 20,
+      .on_wake = on_wake,
+      .on_closed = on_closed};
+  wp_failure failed;
+  return wp_profiler_start(&profiler, &options, &failed);
+}
+
+static void close_profiler(void) {
+  wp_profiler_close(&profiler);
+  CHECK_INT(uv_run(&loop, UV_RUN_DEFAULT), 0);
+  CHECK(seen.closed);
+}
+
+static void compute(void) {
+  uv_sleep(1);
+  fake_v8_serve_interrupt();
+}
+
+static void turn(void) {
+  uv_ref((uv_handle_t*)&profiler.wake);
+  compute();
+  uv_run(&loop, UV_RUN_NOWAIT);
+}
+
+static void dump(void) {
+  wp_job* job = wp_job_create(WP_JOB_LOG, 0);
+  seen.asked++;
+  if (job != NULL) {
+    job->ticket = (uint32_t)seen.asked;
+    job->subject = (wp_subject){.from = wp_now() - 50 * WP_MS, .until = WP_NEVER};
+  }
+  if (!wp_profiler_ask(&profiler, job)) {
+    seen.answered++;
+    seen.failed++;
+  }
+}
+
+static void dump_and_turn(void) {
+  dump();
+  turn();
+}
+
+static wp_counts counts(void) {
+  return wp_ledger_counts(&profiler.ledger);
+}
+
+static int count_in_log(const char* text) {
+  static char line[65536];
+  int count = 0;
+  FILE* file = fopen(path, "r");
+  CHECK(file != NULL);
+  while (fgets(line, sizeof(line), file) != NULL) count += strstr(line, text) != NULL;
+  fclose(file);
+  return count;
+}
+
+static void check_accounts(void) {
+  AWAIT(seen.answered == seen.asked, turn());
+  CHECK_INT(counts().records + counts().dropped, seen.asked);
+  CHECK_INT(counts().dropped, seen.failed);
+  CHECK_INT(counts().queued_bytes, 0);
+  CHECK_INT(count_in_log("#{\"end\""), counts().records);
+}
+
+static void records_are_written_in_order_and_all_accounted_for(void) {
+  CHECK_INT(start(WP_NEVER), 0);
+  uint64_t seed = 1;
+  for (uint32_t i = 1; i <= 400; i++) {
+    for (uint32_t n = random_below(&seed, i == 200 ? 1 : 4) + (i == 200) * 3000; n > 0; n--) dump();
+    wp_rotation_mark(&profiler.rotation, wp_now(), i);
+    wp_recorder_label(profiler.rotation.recorder, i - 1, &(wp_label){3, 0, "job"});
+    if (i % 50 == 10) wp_rotation_pause(&profiler.rotation);
+    if (i % 50 == 15) CHECK_INT(wp_rotation_resume(&profiler.rotation), 0);
+    turn();
+  }
+  check_accounts();
+  CHECK(seen.failed > 0 && count_in_log("main (a.js:1:1);work (a.js:1:1) ") > 0);
+  close_profiler();
+}
+
+static void no_tick_is_counted_twice_and_rotations_lose_few(void) {
+  fake_v8.ticks = 0;
+  CHECK_INT(start(WP_NEVER), 0);
+  AWAIT(fake_v8.ticks >= 300, dump_and_turn());
+  wp_profiler_drain(&profiler, true);
+  /* Without the overlap a third would be lost. Some are, when the fake's thread is kept waiting. */
+  CHECK(counts().samples <= (uint64_t)fake_v8.ticks &&
+        counts().samples >= (uint64_t)fake_v8.ticks * 4 / 5);
+  close_profiler();
+}
+
+static void a_blocked_thread_is_logged_while_it_blocks(void) {
+  CHECK_INT(start(100 * WP_MS), 0);
+  AWAIT(count_in_log("[hang];main") > 0, compute());
+  AWAIT(count_in_log("\"blocked\":true") > 0, uv_sleep(5));
+  AWAIT(seen.stalls > 0, turn());
+  close_profiler();
+}
+
+static void a_wedged_sampler_is_restarted(void) {
+  CHECK_INT(start(WP_NEVER), 0);
+  fake_v8.wedged = true;
+  AWAIT(seen.troubles & WP_TROUBLE_WEDGED, dump_and_turn());
+  CHECK(counts().restarts >= 1);
+  AWAIT(counts().samples > 10, dump_and_turn());
+  check_accounts();
+  close_profiler();
+}
+
+static void no_profile_is_deleted_in_the_wake_of_a_collection(void) {
+  fake_v8.most_profiles = 0;
+  fake_v8.collecting = true;
+  CHECK_INT(start(WP_NEVER), 0);
+  AWAIT(counts().restarts >= 3, dump_and_turn());
+  close_profiler();
+  fake_v8.collecting = false;
+  CHECK_INT(fake_v8.unsafe_deletes, 0);
+  CHECK(fake_v8.most_profiles < 32);
+}
+
+static void renewing_leaves_no_profile_behind_and_samples_on(void) {
+  CHECK_INT(start(WP_NEVER), 0);
+  AWAIT(fake_v8.renewals >= 3, (dump_and_turn(), wp_rotation_renew(&profiler.rotation)));
+  uint64_t samples = counts().samples;
+  AWAIT(counts().samples > samples + 10, dump_and_turn());
+  check_accounts();
+  close_profiler();
+}
+
+static void a_start_that_runs_out_of_memory_can_be_closed(void) {
+  bool failed = true;
+  for (long skip = 0; failed; skip++) {
+    fail_allocations(skip, 1000);
+    int status = start(WP_NEVER);
+    failed = stop_failing();
+    CHECK(failed || (status == 0 && skip > 5));
+    close_profiler();
+  }
+}
+
+static void recording_recovers_from_failed_allocations(void) {
+  CHECK_INT(start(WP_NEVER), 0);
+  uint64_t seed = 2;
+  for (int i = 0; i < 600; i++) {
+    fail_allocations(random_below(&seed, 40), 1 + random_below(&seed, 20));
+    dump_and_turn();
+  }
+  stop_failing();
+  check_accounts();
+  CHECK(seen.failed > 0);
+  int before = count_in_log("work");
+  AWAIT(count_in_log("work") > before, dump_and_turn());
+  close_profiler();
+}
+
+static void closing_with_work_queued_is_safe(void) {
+  for (int round = 0; round < 50; round++) {
+    CHECK_INT(start(5 * WP_MS), 0);
+    for (int i = 0; i < round % 10; i++) dump_and_turn();
+    dump();
+    close_profiler();
+  }
+}
+
+int main(void) {
+  CHECK_INT(close(mkstemp(path)), 0);
+  CHECK_INT(uv_loop_init(&loop), 0);
+  CHECK_INT(uv_loop_configure(&loop, UV_METRICS_IDLE_TIME), 0);
+  RUN(records_are_written_in_order_and_all_accounted_for);
+  RUN(no_tick_is_counted_twice_and_rotations_lose_few);
+  RUN(a_blocked_thread_is_logged_while_it_blocks);
+  RUN(a_wedged_sampler_is_restarted);
+  RUN(no_profile_is_deleted_in_the_wake_of_a_collection);
+  RUN(renewing_leaves_no_profile_behind_and_samples_on);
+  RUN(recording_recovers_from_failed_allocations);
+  RUN(a_start_that_runs_out_of_memory_can_be_closed);
+  RUN(closing_with_work_queued_is_safe);
+  uv_sleep(200); /* Writers are not joined, and would write to the path again. */
+  CHECK_INT(uv_loop_close(&loop), 0);
+  CHECK_INT(unlink(path), 0);
+}
