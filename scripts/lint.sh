@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Runs the formatters' checks, the linters and the type checker. Needs clang-format and clang-tidy.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+npx biome ci --error-on-warnings
+npx tsc
+npx tsc -p lib/report/page
+
+mapfile -t native < <(find src test -name '*.c' -o -name '*.cc' -o -name '*.h')
+clang-format --dry-run -Werror "${native[@]}"
+
+# The newest Node's headers reach the most code. Pass that Node's prefix if this one is older than 24.
+prefix=${1:-$(node -p "require('node:path').resolve(require('node:fs').realpathSync(process.execPath), '../..')")}
+flags=(-Isrc -isystem "$prefix/include/node" -isystem node_modules/node-addon-api -idirafter "$prefix/include"
+  -DNAPI_VERSION=8 -DNAPI_DISABLE_CPP_EXCEPTIONS -Wall -Wextra)
+tidy() {
+  printf '%s\n' "${native[@]}" | grep "\.$1$" |
+    xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "$2" "${flags[@]}" 2> >(grep -v ' generated\.$' >&2)
+}
+tidy c -std=gnu11
+tidy cc -std=gnu++20
