@@ -1,0 +1,136 @@
+// Starting with no change to the code: windowprof/register and `windowprof run`.
+
+const assert = require('node:assert/strict');
+const { test } = require('node:test');
+const { optionsFromEnvironment } = require('../../lib/profiler/environment');
+const { RULES } = require('../../lib/profiler/options');
+const { until } = require('../support/kit');
+const { launch, scenario } = require('../support/scenario');
+
+const register = require.resolve('../../lib/register.js');
+const run = (...args) => [
+  process.execPath,
+  require.resolve('../../lib/cli/main.js'),
+  'run',
+  ...args,
+  process.execPath,
+];
+
+test('every option has a variable', () => {
+  const variables = {
+    FILE: ['false', false],
+    FORMAT: ['json', 'json'],
+    TAGS: ['a=b, c=d=e', { a: 'b', c: 'd=e' }],
+    INTERVAL_MS: ['5', 5],
+    HISTORY_MS: ['1e4', 10_000],
+    MAX_MEMORY_MB: ['8', 8],
+    SLOW_MS: ['0', 0],
+    STALL_MS: ['false', false],
+    HANG_MS: ['9', 9],
+    ATTRIBUTE: ['1', true],
+    MAX_RECORDS_PER_MINUTE: ['6', 6],
+    MAX_RECORD_KB: ['7', 7],
+    MAX_FILE_MB: ['0.5', 0.5],
+    KEEP_FILES: ['0', 0],
+    SIGNAL: ['SIGUSR2', 'SIGUSR2'],
+    PERF_MAP: ['0', false],
+  };
+  const env = Object.fromEntries(
+    Object.entries(variables).map(([name, [text]]) => [`WINDOWPROF_${name}`, text]),
+  );
+  const values = Object.values(variables).map(([, value]) => value);
+  assert.deepEqual(
+    optionsFromEnvironment(env),
+    Object.fromEntries(Object.keys(RULES).map((name, i) => [name, values[i]])),
+  );
+  assert.deepEqual(optionsFromEnvironment({ WINDOWPROF_TAGS: '{"a":1}', WINDOWPROF_FILE: '' }), {
+    tags: { a: 1 },
+  });
+});
+
+async function everywhere({ spin, once }) {
+  const cluster = require('node:cluster');
+  const { isMainThread, Worker } = require('node:worker_threads');
+  if (cluster.isPrimary && isMainThread) {
+    await Promise.all([new Worker(__filename), cluster.fork()].map((one) => once(one, 'exit')));
+  }
+  await new Promise(setImmediate);
+  (function busy() {
+    return [spin(250)];
+  })();
+  cluster.worker?.disconnect();
+}
+
+for (const flag of ['-r', '--import']) {
+  test(`${flag} profiles the main thread, worker threads and cluster workers`, async () => {
+    const { read } = await scenario(everywhere, {
+      flags: [flag, register],
+      env: { WINDOWPROF_FILE: 'all.log' },
+    });
+    const stalls = read('all.log').filter((record) =>
+      JSON.stringify(record.stacks).includes('busy ('),
+    );
+    assert.equal(new Set(stalls.map(({ pid, thread }) => `${pid} ${thread}`)).size, 3);
+  });
+}
+
+for (const [env, message] of [
+  [{ WINDOWPROF_SLOW_MS: 'soon' }, /WINDOWPROF_SLOW_MS must be a number/g],
+  [{ WINDOWPROF_FILE: '/proc/a-%i.log' }, /cannot open the log \/proc\/a-/g],
+]) {
+  test(`it warns once and the application runs: ${Object.values(env)}`, async () => {
+    const app = async ({ once }) => {
+      const { isMainThread, Worker } = require('node:worker_threads');
+      if (isMainThread) await once(new Worker(__filename), 'exit');
+      return 'ran';
+    };
+    const { code, result, stderr } = await launch(app, { flags: ['-r', register], env }).ended;
+    assert.deepEqual([code, result, stderr.match(message).length], [0, 'ran', 1]);
+  });
+}
+
+test('run passes on flags and the exit code', async () => {
+  const app = ({ wp }) => wp.dump().then(() => process.exit(7));
+  const command = run(
+    '--file',
+    'b.log',
+    '--tags',
+    'a=b',
+    '--attribute',
+    '--stall-ms',
+    'false',
+    '--',
+  );
+  const { code, read } = await launch(app, { command, flags: ['--no-warnings'] }).ended;
+  assert.deepEqual(
+    [code, read('b.log').map(({ tags, blame }) => [tags, blame.own])],
+    [7, [[{ a: 'b' }, 0]]],
+  );
+});
+
+test('run passes on signals, both ways', async () => {
+  const started = launch(
+    async ({ sleep }) => {
+      process.on('SIGHUP', () => console.log('reloaded'));
+      console.log('ready');
+      await sleep(30_000);
+    },
+    { command: run() },
+  );
+  await until(() => started.stdout);
+  started.child.kill('SIGHUP');
+  await until(() => started.stdout.includes('reloaded'));
+  started.child.kill('SIGTERM');
+  assert.equal((await started.ended).signal, 'SIGTERM');
+});
+
+test('run names a bad flag or a missing command', async () => {
+  const [flag, missing] = await Promise.all(
+    [run('--slow-ms', 'soon'), run('no-such-command')].map(
+      (command) => launch(() => {}, { command }).ended,
+    ),
+  );
+  assert.deepEqual([flag.code, missing.code], [2, 127]);
+  assert.match(flag.stderr, /--slow-ms must be a number/);
+  assert.match(missing.stderr, /cannot run "no-such-command": ENOENT/);
+});

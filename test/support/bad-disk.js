@@ -1,0 +1,20 @@
+// Builds bad_disk.c, and gives the environment that preloads it.
+
+const { execFileSync } = require('node:child_process');
+const path = require('node:path');
+const { newFolder } = require('./scenario');
+
+let library;
+
+function badDisk() {
+  if (!library) {
+    library = path.join(newFolder(), 'bad_disk.so');
+    const env = { ...process.env, LD_PRELOAD: '' };
+    execFileSync('cc', ['-shared', '-fPIC', '-o', library, path.join(__dirname, 'bad_disk.c')], {
+      env,
+    });
+  }
+  return { LD_PRELOAD: `${process.env.LD_PRELOAD ?? ''} ${library}`.trim() };
+}
+
+module.exports = { badDisk };
