@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-npx biome ci --error-on-warnings
+npx biome ci --error-on-warnings --colors=off
 npx tsc
 npx tsc -p lib/report/page
 

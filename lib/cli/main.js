@@ -23,7 +23,7 @@ const EXIT_TROUBLE = 2;
 function exitCodeFor(error) {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_TROUBLE;
   if (error instanceof InputError || error.syscall || error.code?.startsWith?.('WINDOWPROF')) {
-    note(error.message);
+    note(error.message.replace(/^windowprof: /, ''));
   } else {
     console.error(error);
   }

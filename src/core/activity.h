@@ -7,6 +7,7 @@
 #ifndef WP_CORE_ACTIVITY_H
 #define WP_CORE_ACTIVITY_H
 
+#include <assert.h>
 #include <stdbool.h>
 
 #include "core/clock.h"
@@ -19,7 +20,7 @@ typedef struct {
   wp_label label;
 } wp_activity;
 
-_Static_assert(sizeof(wp_activity) == 256, "JavaScript depends on this layout");
+static_assert(sizeof(wp_activity) == 256, "JavaScript depends on this layout");
 
 typedef struct {
   const volatile wp_activity* slots;

@@ -145,10 +145,12 @@ static int copy_deopt(ingester* in, size_t position) {
                  sample[1].time - sample[-1].time > in->history->interval * 3 / 2;
   if (reason == NULL || (on_beat && !last_chance)) return 0;
 
+  info->deopts++;
+  if (strstr(reason, "OSR") != NULL) return 0; /* A hot loop moving to faster code. */
+
   wp_frame clean;
   wp_frame_of_text(&clean, "", reason, strlen(reason), "");
   uint32_t frame = name_of(in, sample->call);
-  info->deopts++;
   return frame == 0 ? WP_ENOMEM
                     : wp_history_add_deopt(in->history, sample->time, frame, clean.bytes);
 }
