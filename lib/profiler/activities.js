@@ -30,6 +30,11 @@ class Activities {
     this.#free = Array.from({ length: count }, (_, i) => count - 1 - i);
   }
 
+  /** Whether more than half of the slots are open. */
+  get crowded() {
+    return (this.#free.length + this.#ended.length) * 2 < this.buffer.byteLength / SLOT_BYTES;
+  }
+
   /** @param {number} start @param {number} owner @param {string} label */
   open(start, owner, label) {
     const slot = this.#take(start, owner);

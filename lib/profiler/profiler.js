@@ -48,13 +48,14 @@ class Profiler {
       recorder.log(subject);
     });
     this.#workload = new Workload(settings, recorder, this.#incidents);
-    this.#http = new HttpTrigger(this.#workload, recorder.addon.mask);
+    const onError = (/** @type {unknown} */ error) => recorder.warnings.channelFailed(error);
+    this.#http = new HttpTrigger(this.#workload, recorder.addon.mask, onError);
     this.#crashes = watchCrashes();
     recorder.onStall = ({ since, until, turn, turnMs }) => {
       this.#incidents.add({ trigger: 'stall', since, until, turn, turnMs, seenAt: until });
     };
     this.#undo.push(
-      watchWaits(recorder.waits, this.#workload),
+      watchWaits(recorder.waits, this.#workload, onError),
       renewWhenGrown(() => recorder.addon.renew(recorder.handle)),
     );
     if (settings.signal) {

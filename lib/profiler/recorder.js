@@ -30,13 +30,12 @@ class Recorder {
   #listeners;
   #logName;
   #pending;
-  #warnings;
 
   /** @param {import('./options').Settings} settings @param {import('./listeners').Listeners} listeners */
   constructor(settings, listeners) {
     this.#settings = settings;
     this.#listeners = listeners;
-    this.#warnings = new Warnings(listeners);
+    this.warnings = new Warnings(listeners);
     this.#pending = new Pending(settings.intervalMs * 4 + 500);
     const slots = Math.min(Math.floor(settings.maxMemoryMb * 128), 1024);
     this.requests = new Activities(slots);
@@ -59,7 +58,7 @@ class Recorder {
   /** Appends a record. @param {Subject} subject @param {(result: Result) => void} [settle] */
   log(subject, settle) {
     this.#ask(Job.LOG, subject, (result) => {
-      if (result.error === 'timeout') this.#warnings.notWritten('timeout', this.#logName);
+      if (result.error === 'timeout') this.warnings.notWritten('timeout', this.#logName);
       settle?.(result);
     });
   }
@@ -82,7 +81,7 @@ class Recorder {
 
   /** For an exit: the same without the event loop. From then on records are written at once. @param {boolean} disk */
   drain(disk) {
-    this.#warnings.exiting ||= disk;
+    this.warnings.exiting ||= disk;
     this.addon.drain(this.handle, disk);
     this.#collect();
     if (disk) this.#pending.expire(Infinity);
@@ -120,8 +119,8 @@ class Recorder {
     );
     if (!queued) {
       this.#pending.settle(ticket, { error: 'queue-full' });
-      this.#warnings.notWritten('queue-full', this.#logName);
-    } else if (this.#warnings.exiting) {
+      this.warnings.notWritten('queue-full', this.#logName);
+    } else if (this.warnings.exiting) {
       this.drain(true);
     }
   }
@@ -135,15 +134,15 @@ class Recorder {
   #onNews(news) {
     for (const outcome of news) {
       if (outcome.error === 'ENOBUFS') outcome.error = 'queue-full';
-      if (outcome.error) this.#warnings.notWritten(outcome.error, this.#logName);
+      if (outcome.error) this.warnings.notWritten(outcome.error, this.#logName);
       if (outcome.kind === Job.STALL) this.onStall(outcome);
       if (outcome.kind === Job.LOG && outcome.record) {
-        const onError = (/** @type {unknown} */ error) => this.#warnings.listenerFailed(error);
+        const onError = (/** @type {unknown} */ error) => this.warnings.listenerFailed(error);
         this.#listeners.emit('record', JSON.parse(outcome.record), onError);
       }
       this.#pending.settle(outcome.ticket, outcome);
     }
-    this.#warnings.troubles(news.troubles);
+    this.warnings.troubles(news.troubles);
   }
 }
 

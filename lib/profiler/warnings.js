@@ -13,6 +13,10 @@ const TROUBLES = [
   ['WINDOWPROF_SAMPLER_STOPPED', 'sampling could not be started again. resume() retries'],
 ];
 
+/** @param {unknown} error */
+const causeOf = (error) =>
+  error instanceof Error ? error.message : require('node:util').inspect(error);
+
 class Warnings {
   /** When each code was last reported. @type {Map<string, number>} */
   #reported = new Map();
@@ -43,8 +47,12 @@ class Warnings {
 
   /** @param {unknown} error @param {boolean} [toListeners] */
   listenerFailed(error, toListeners) {
-    const cause = error instanceof Error ? error.message : require('node:util').inspect(error);
-    this.report('WINDOWPROF_LISTENER', `a listener threw: ${cause}`, toListeners);
+    this.report('WINDOWPROF_LISTENER', `a listener threw: ${causeOf(error)}`, toListeners);
+  }
+
+  /** @param {unknown} error */
+  channelFailed(error) {
+    this.report('WINDOWPROF_CHANNEL', `a request or call could not be followed: ${causeOf(error)}`);
   }
 
   /** @param {string} reason As in dump()'s result. @param {string} logName */

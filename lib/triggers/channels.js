@@ -2,16 +2,27 @@
 
 const { channel } = require('node:diagnostics_channel');
 
-/** Returns a function that ends them. @param {Record<string, (message: any) => void>} handlers By channel. */
-function subscribe(handlers) {
+/**
+ * Returns a function that ends them.
+ * @param {Record<string, (message: any) => void>} handlers By channel.
+ * @param {(error: unknown) => void} onError Anybody can publish anything, and Node would turn what
+ *   a handler throws into an uncaught exception.
+ */
+function subscribe(handlers, onError) {
   // Node holds channels weakly, so these references are what keeps the subscriptions alive.
   const pairs = Object.entries(handlers).map(([name, handler]) => ({
     source: channel(name),
-    handler,
+    guarded: (/** @type {unknown} */ message) => {
+      try {
+        handler(message);
+      } catch (error) {
+        onError(error);
+      }
+    },
   }));
-  for (const { source, handler } of pairs) source.subscribe(handler);
+  for (const { source, guarded } of pairs) source.subscribe(guarded);
   return () => {
-    for (const { source, handler } of pairs) source.unsubscribe(handler);
+    for (const { source, guarded } of pairs) source.unsubscribe(guarded);
   };
 }
 

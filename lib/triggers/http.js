@@ -19,24 +19,34 @@ class HttpTrigger {
   #workload;
   #mask;
 
-  /** @param {import('./workload').Workload} workload @param {(methodAndTarget: string) => string} mask */
-  constructor(workload, mask) {
+  /**
+   * @param {import('./workload').Workload} workload @param {(methodAndTarget: string) => string} mask
+   * @param {(error: unknown) => void} onError
+   */
+  constructor(workload, mask, onError) {
     this.#workload = workload;
     this.#mask = mask;
-    this.stop = subscribe({
-      'http.server.request.start': (exchange) => this.#onStart(exchange),
-      'http.server.response.finish': (exchange) => this.#onFinish(exchange),
-      'http2.server.stream.start': ({ stream, headers }) => this.#onStream(stream, headers),
-      'tracing:fastify.request.handler:start': ({ request, route }) => {
-        const work = this.find(request?.raw);
-        if (work && typeof route?.url === 'string') work.route = route.url;
+    this.stop = subscribe(
+      {
+        'http.server.request.start': (exchange) => this.#onStart(exchange),
+        'http.server.response.finish': (exchange) => this.#onFinish(exchange),
+        'http2.server.stream.start': ({ stream, headers }) => this.#onStream(stream, headers),
+        'tracing:fastify.request.handler:start': ({ request, route }) => {
+          const work = this.#workOf(request?.raw);
+          if (work && typeof route?.url === 'string') work.route = route.url;
+        },
       },
-    });
+      onError,
+    );
   }
 
   /** @param {any} req Node's request or stream, or a framework's wrapper around it. */
   find(req) {
-    const incoming = req?.raw ?? req?.req ?? req;
+    return this.#workOf(req) ?? this.#workOf(req?.raw) ?? this.#workOf(req?.req);
+  }
+
+  /** @param {any} incoming */
+  #workOf(incoming) {
     const open = this.#connections.get(incoming?.socket);
     if (open) {
       for (const work of open) if (work.incoming === incoming) return work;

@@ -14,8 +14,9 @@ function originOf(request) {
 /**
  * Returns a function that ends it.
  * @param {import('../profiler/activities').Activities} table @param {import('./workload').Workload} workload
+ * @param {(error: unknown) => void} onError
  */
-function watchWaits(table, workload) {
+function watchWaits(table, workload, onError) {
   /** A call's slot, or null once it has ended. @type {WeakMap<object, number | null>} */
   const slots = new WeakMap();
 
@@ -39,25 +40,28 @@ function watchWaits(table, workload) {
     request.on('close', () => end(request));
   }
 
-  return subscribe({
-    'undici:request:create': ({ request }) => {
-      // An upgraded call never reports an end.
-      if (request.upgrade || request.method === 'CONNECT') return;
-      begin(
-        request,
-        String(request.origin).replace(/^(\w+:\/\/)(?:[^/?#]*@)?([^/?#]*).*$/s, '$1$2'),
-      );
+  return subscribe(
+    {
+      'undici:request:create': ({ request }) => {
+        // An upgraded call never reports an end.
+        if (request.upgrade || request.method === 'CONNECT') return;
+        begin(
+          request,
+          String(request.origin).replace(/^(\w+:\/\/)(?:[^/?#]*@)?([^/?#]*).*$/s, '$1$2'),
+        );
+      },
+      'undici:request:trailers': ({ request }) => end(request),
+      'undici:request:error': ({ request }) => end(request),
+      // Node 20 has only the second, which comes once the call has a socket.
+      'http.client.request.created': onClientRequest,
+      'http.client.request.start': onClientRequest,
+      // This comes with the headers. A call whose short body nobody reads is over, but never closes.
+      'http.client.response.finish': ({ request, response }) => {
+        process.nextTick(() => response?.complete && end(request));
+      },
     },
-    'undici:request:trailers': ({ request }) => end(request),
-    'undici:request:error': ({ request }) => end(request),
-    // Node 20 has only the second, which comes once the call has a socket.
-    'http.client.request.created': onClientRequest,
-    'http.client.request.start': onClientRequest,
-    // This comes with the headers. A call whose short body nobody reads is over, but never closes.
-    'http.client.response.finish': ({ request, response }) => {
-      process.nextTick(() => response.complete && end(request));
-    },
-  });
+    onError,
+  );
 }
 
 module.exports = { watchWaits };

@@ -1,6 +1,8 @@
 // All the requests and tracked calls that are open, and the `slow` trigger for them.
 // begin() and end() run for every request, so they make no timer, promise or label.
 
+const { AsyncResource } = require('node:async_hooks');
+const { NO_SLOT } = require('../profiler/activities');
 const { cut, mergeTags } = require('../profiler/arguments');
 const { clearInterval, now, setInterval } = require('../profiler/clock');
 
@@ -19,6 +21,8 @@ class Workload {
   #lastOwner = 0;
   /** @type {NodeJS.Timeout | undefined} */
   #sweeper;
+  /** A timer keeps the async context that made it, which must not be a request's. */
+  #outside = new AsyncResource('windowprof');
   #sweepMs;
   /** Work this long may be what held the loop, so `inFlight` lists it even after its end. */
   #memorableMs;
@@ -57,7 +61,7 @@ class Workload {
     work.previous = this.#newest;
     if (this.#newest) this.#newest.next = work;
     this.#newest = work;
-    this.#sweeper ??= setInterval(() => this.#sweep(), this.#sweepMs).unref();
+    if (!this.#sweeper) this.#outside.runInAsyncScope(this.#startSweeping, this);
   }
 
   /** @param {Work} work @param {import('../profiler/arguments').CheckedAnnotation} annotation */
@@ -123,7 +127,7 @@ class Workload {
 
   /** @param {Work} work */
   #relabel(work) {
-    const name = work.name();
+    const name = work.slot === NO_SLOT ? undefined : work.name();
     if (name !== undefined) this.#recorder.requests.rename(work.slot, name);
   }
 
@@ -142,11 +146,20 @@ class Workload {
     });
   }
 
-  /** Logs the requests whose start is about to leave the history. */
+  #startSweeping() {
+    this.#sweeper = setInterval(() => this.#sweep(), this.#sweepMs).unref();
+  }
+
+  /** Logs the requests whose start is about to leave the history, and keeps streams from filling the table. */
   #sweep() {
     const time = now();
     const limit = this.#settings.historyMs - 2 * this.#sweepMs;
+    const { requests } = this.#recorder;
     for (const work of [...this.#open()]) {
+      if (requests.crowded && work.slot !== NO_SLOT && work.isStream()) {
+        requests.forget(work.slot);
+        work.slot = NO_SLOT;
+      }
       const due = work.slowMs !== false && time - work.start >= Math.max(limit, work.slowMs);
       if (!due || this.paused || work.state !== 'open' || !work.details()) continue;
       work.state = 'logged';

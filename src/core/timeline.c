@@ -61,7 +61,7 @@ void wp_timeline_write(wp_text* out, const wp_tally* tally, const wp_lines* line
   if (pairs.written > max_pairs) {
     wp_text_rewind(out, start);
     pairs = (joiner){.out = out};
-    write_pairs(&pairs, tally, lines, tally->ms / (int64_t)max_pairs + 1, owed);
+    write_pairs(&pairs, tally, lines, tally->ms / (int64_t)WP_MAX(max_pairs, 1) + 1, owed);
   }
   wp_text_put(out, "]");
   free(owed);

@@ -139,12 +139,13 @@ bool wp_profiler_use_contexts(wp_profiler* profiler) {
 }
 
 void wp_profiler_drain(wp_profiler* profiler, bool disk) {
-  if (profiler->exit_deadline == 0) profiler->exit_deadline = wp_now() + WP_DISK_PATIENCE;
+  wp_time start = wp_now();
+  wp_time deadline = start + WP_DISK_PATIENCE - profiler->drained_for;
   wp_rotation_pause(&profiler->rotation);
-  wp_recorder_drain(profiler->rotation.recorder, profiler->exit_deadline);
-  if (!disk) return;
-  if (profiler->writer != NULL) wp_writer_drain(profiler->writer, profiler->exit_deadline);
-  if (profiler->perf_map != NULL) wp_perfmap_drain(profiler->perf_map, profiler->exit_deadline);
+  wp_recorder_drain(profiler->rotation.recorder, deadline);
+  if (disk && profiler->writer != NULL) wp_writer_drain(profiler->writer, deadline);
+  if (disk && profiler->perf_map != NULL) wp_perfmap_drain(profiler->perf_map, deadline);
+  profiler->drained_for += wp_now() - start;
 }
 
 static void on_handle_closed(uv_handle_t* handle) {

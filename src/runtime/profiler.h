@@ -38,7 +38,7 @@ typedef struct {
   wp_perfmap* perf_map;
   wp_rotation rotation;
   size_t fixed_bytes; /* What tables and the shares of optional parts take of `max_memory`. */
-  wp_time exit_deadline;
+  wp_time drained_for;
 } wp_profiler;
 
 /* Starts sampling. Returns 0, or a libuv error and what it came from. Close it either way. */

@@ -5,6 +5,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { afterEach, test } = require('node:test');
 const wp = require('../..');
+const { readBack } = require('../support/read-back');
 const { sleep, spin, until } = require('../support/kit');
 const { checkRecord, parseLog, weight } = require('../support/log');
 const { launch, newFolder, scenario } = require('../support/scenario');
@@ -15,7 +16,7 @@ const QUIET = { slowMs: false, stallMs: false, hangMs: false };
 function startLogging(options) {
   const file = path.join(newFolder(), 'a.log');
   wp.start({ file, ...QUIET, ...options });
-  return () => parseLog(fs.readFileSync(file));
+  return Object.assign(() => parseLog(fs.readFileSync(file)), { file });
 }
 
 afterEach(() => wp.stop());
@@ -166,65 +167,68 @@ test('windows are cut to the history and to the present', async () => {
   assert.equal(wp.stats().historyMs, 200);
 });
 
-test('no label, tag or function name can break a line', async () => {
-  const pieces = [
-    ' ',
-    ';',
-    '\n',
-    '\r',
-    '\t',
-    '\0',
-    '\x7f',
-    '\x85',
-    '\u2028',
-    '\u2029',
-    '\ud800',
-    '\udc00',
-    '"',
-    '\\',
-    '#',
-    ']',
-    ' 12',
-    'é',
-    '漢',
-    '🔥',
-    'a',
-  ];
-  let seed = 1;
-  const draw = (below) => {
-    seed = (seed * 48271) % 0x7fffffff;
-    return seed % below;
-  };
-  const text = (length) => Array.from({ length }, () => pieces[draw(pieces.length)]).join('');
-  const read = startLogging({ intervalMs: 1 });
-  const labels = [];
-  for (let i = 0; i < 60; i++) {
-    const name = text(1 + draw(i % 10 === 0 ? 2000 : 8));
-    const { since } = new Function(
-      'spin',
-      `return { ${JSON.stringify(name)}() { return { ...spin(5) }; } }`,
-    )(spin)[name]();
-    labels.push(text(1 + draw(300)));
-    const tags = Object.fromEntries(
-      Array.from({ length: draw(50) }, () => [text(draw(300)), text(draw(300))]),
-    );
-    wp.dump({ since, label: labels[i], tags });
-  }
-  const spaces = Array.from({ length: 40 }, (_, i) => [`${i}`.padEnd(300), ';'.repeat(300)]);
-  await wp.dump({ tags: Object.fromEntries(spaces) });
+for (const format of ['collapsed', 'json']) {
+  test(`no label, tag or function name can break a ${format} line, and all read back the same`, async () => {
+    const pieces = [
+      ' ',
+      ';',
+      '\n',
+      '\r',
+      '\t',
+      '\0',
+      '\x7f',
+      '\x85',
+      '\u2028',
+      '\u2029',
+      '\ud800',
+      '\udc00',
+      '"',
+      '\\',
+      '#',
+      ']',
+      ' 12',
+      'é',
+      '漢',
+      '🔥',
+      'a',
+    ];
+    let seed = 1;
+    const draw = (below) => {
+      seed = (seed * 48271) % 0x7fffffff;
+      return seed % below;
+    };
+    const text = (length) => Array.from({ length }, () => pieces[draw(pieces.length)]).join('');
+    const read = startLogging({ intervalMs: 1, format });
+    const labels = [];
+    for (let i = 0; i < 60; i++) {
+      const name = text(1 + draw(i % 10 === 0 ? 2000 : 8));
+      const { since } = new Function(
+        'spin',
+        `return { ${JSON.stringify(name)}() { return { ...spin(5) }; } }`,
+      )(spin)[name]();
+      labels.push(text(1 + draw(300)));
+      const tags = Object.fromEntries(
+        Array.from({ length: draw(50) }, () => [text(draw(300)), text(draw(300))]),
+      );
+      wp.dump({ since, label: labels[i], tags });
+    }
+    const spaces = Array.from({ length: 40 }, (_, i) => [`${i}`.padEnd(300), ';'.repeat(300)]);
+    await wp.dump({ tags: Object.fromEntries(spaces) });
 
-  const records = read();
-  assert.equal(records.length, 61);
-  assert.equal(Object.keys(records[60].tags).length, 32);
-  labels.forEach((label, i) => {
-    assert.equal(records[i].label, [...label].slice(0, 200).join('').toWellFormed());
-    assert.ok(
-      Object.entries(records[i].tags ?? {})
-        .flat()
-        .every((part) => [...part].length <= 200),
-    );
+    const records = read();
+    assert.equal(records.length, 61);
+    assert.deepEqual(await readBack(read.file), records);
+    assert.equal(Object.keys(records[60].tags).length, 32);
+    labels.forEach((label, i) => {
+      assert.equal(records[i].label, [...label].slice(0, 200).join('').toWellFormed());
+      assert.ok(
+        Object.entries(records[i].tags ?? {})
+          .flat()
+          .every((part) => [...part].length <= 200),
+      );
+    });
   });
-});
+}
 
 test('ever new functions stay within maxMemoryMb and maxRecordKb', async () => {
   const read = startLogging({ intervalMs: 1, maxMemoryMb: 1, maxRecordKb: 8 });

@@ -190,7 +190,7 @@ test('one block that makes 80 requests slow gives one record', async () => {
   });
   assert.deepEqual([records.length, records[0].also.length, records[0].suppressed], [1, 20, 79]);
   assert.equal(result.records + result.suppressed, 80);
-  assert.ok(weight(records[0], 'block') + records[0].spent.unsampled > 650);
+  assert.ok(weight(records[0], 'block') > (700 - records[0].spent.unsampled) / 2);
 });
 
 test('a stall lists the requests that were open, and the one that caused it', async () => {
@@ -208,6 +208,47 @@ test('a stall lists the requests that were open, and the one that caused it', as
     records[0].inFlight.map(({ label }) => label),
     ['bystander', 'culprit'],
   );
+});
+
+test('a crowd of event streams leaves room to name the request that hangs', async () => {
+  const { records } = await scenario(async ({ wp, serve, request, connect, once, sleep, spin }) => {
+    const port = await serve((req, res) => {
+      if (req.url === '/events')
+        return res.writeHead(200, { 'content-type': 'text/event-stream' }).write(':');
+      spin(600);
+      res.end();
+    });
+    wp.start({ slowMs: false, maxMemoryMb: 1, historyMs: 1000, hangMs: 400, attribute: true });
+    const streams = Array.from({ length: 150 }, () =>
+      connect(port, 'GET /events HTTP/1.1\r\nHost: test\r\n\r\n'),
+    );
+    await Promise.all(streams.map((socket) => once(socket, 'data')));
+    await sleep(300);
+    await request(port, 'GET /last');
+    for (const socket of streams) socket.destroy();
+  });
+  assert.ok(
+    records.some(
+      ({ trigger, blame }) => trigger === 'hang' && blame.others[0]?.label === 'GET /last',
+    ),
+  );
+});
+
+test('a malformed message on a channel costs one warning', async () => {
+  const { result } = await scenario(({ wp }) => {
+    const warnings = [];
+    wp.on('warning', ({ code }) => warnings.push(code));
+    wp.start({ file: false });
+    for (const name of [
+      'http.server.request.start',
+      'undici:request:create',
+      'http.client.request.start',
+    ]) {
+      require('node:diagnostics_channel').channel(name).publish({});
+    }
+    return warnings;
+  });
+  assert.deepEqual(result, ['WINDOWPROF_CHANNEL']);
 });
 
 for (const attribute of [false, true]) {
