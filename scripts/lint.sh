@@ -10,7 +10,8 @@ npx tsc -p lib/report/page
 mapfile -t native < <(find src test -name '*.c' -o -name '*.cc' -o -name '*.h')
 clang-format --dry-run -Werror "${native[@]}"
 
-# The newest Node's headers reach the most code. Pass that Node's prefix if this one is older than 24.
+# Node 24's headers reach the most code, and clang-tidy 14 cannot read Node 26's. Its prefix may be
+# the first argument.
 prefix=${1:-$(node -p "require('node:path').resolve(require('node:fs').realpathSync(process.execPath), '../..')")}
 flags=(-Isrc -isystem "$prefix/include/node" -isystem node_modules/node-addon-api -idirafter "$prefix/include"
   -DNAPI_VERSION=8 -DNAPI_DISABLE_CPP_EXCEPTIONS -Wall -Wextra)
