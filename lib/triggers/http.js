@@ -82,8 +82,11 @@ class HttpTrigger {
   #onFinish({ request, socket }) {
     const open = this.#connections.get(socket);
     // Responses finish in the order of their requests.
-    const work = open?.[0]?.incoming === request ? open?.shift() : undefined;
-    if (!work) return;
+    const work = open?.[0];
+    if (!open || work?.incoming !== request) return;
+    // An array that shift() empties loses its storage, and the next push() makes a new one.
+    if (open.length === 1) open.pop();
+    else open.shift();
     work.aborted = Boolean(socket.errored); // A write that fails finishes the response too.
     this.#workload.end(work);
   }

@@ -8,15 +8,14 @@ const TRACEPARENT =
 const REQUEST_ID = /^[\w.:=+/@|-]{1,128}$/;
 
 class Request extends Work {
-  aborted = false;
-  /** The route's template, if the framework has told it. @type {string | undefined} */
-  route = undefined;
-
   /** The application may rewrite the method and the URL, so they are kept. @param {string} method @param {string} target */
   constructor(method, target) {
     super();
     this.method = method;
     this.target = target;
+    this.aborted = false;
+    /** The route's template, if the framework has told it. @type {string | undefined} */
+    this.route = undefined;
   }
 
   /** @param {import('../profiler/activities').Activities} table */
@@ -54,25 +53,21 @@ class Request extends Work {
 }
 
 class Http1Request extends Request {
-  /** @type {import('node:http').IncomingMessage | null} */
-  incoming;
-  /** @type {import('node:http').ServerResponse | null} */
-  outgoing;
-  #mask;
-
   /**
    * @param {import('node:http').IncomingMessage} incoming @param {import('node:http').ServerResponse} outgoing
    * @param {(methodAndTarget: string) => string} mask
    */
   constructor(incoming, outgoing, mask) {
     super(incoming.method ?? '', incoming.url ?? '');
+    /** @type {import('node:http').IncomingMessage | null} */
     this.incoming = incoming;
+    /** @type {import('node:http').ServerResponse | null} */
     this.outgoing = outgoing;
-    this.#mask = mask;
+    this.mask = mask;
   }
 
   template() {
-    return this.route ?? expressRoute(this.incoming, this.target, this.#mask);
+    return this.route ?? expressRoute(this.incoming, this.target, this.mask);
   }
 
   /** getHeader() misses what was given to writeHead(), but the text that was sent has it all. */

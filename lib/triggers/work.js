@@ -5,26 +5,29 @@ const { NO_SLOT } = require('../profiler/activities');
 const MAX_FAMILY = 64;
 
 class Work {
-  start = 0;
-  slot = NO_SLOT;
-  /** Its number in samples. 0 without attribution. */
-  owner = 0;
-  /** @type {'open' | 'logged' | 'ended'} It is logged while open if it outlasts the history. */
-  state = 'open';
-  /** Given by the application. @type {string | undefined} */
-  label = undefined;
-  /** @type {import('../index').Tags | undefined} */
-  tags = undefined;
-  /** @type {number | false} */
-  slowMs = false;
-  /** In the workload's list. @type {Work | null} */
-  previous = null;
-  /** @type {Work | null} */
-  next = null;
-  /** The work inside which it was tracked. @type {Work | null} */
-  parent = null;
-  /** The owners of what was tracked inside it. @type {number[] | null} */
-  family = null;
+  // Every request makes one. Class fields would cost a further call at each level of subclass.
+  constructor() {
+    this.start = 0;
+    this.slot = NO_SLOT;
+    /** Its number in samples. 0 without attribution. */
+    this.owner = 0;
+    /** @type {'open' | 'logged' | 'ended'} It is logged while open if it outlasts the history. */
+    this.state = 'open';
+    /** Given by the application. @type {string | undefined} */
+    this.label = undefined;
+    /** @type {import('../index').Tags | undefined} */
+    this.tags = undefined;
+    /** @type {number | false} */
+    this.slowMs = false;
+    /** In the workload's list. @type {Work | null} */
+    this.previous = null;
+    /** @type {Work | null} */
+    this.next = null;
+    /** The work inside which it was tracked. @type {Work | null} */
+    this.parent = null;
+    /** The owners of what was tracked inside it. @type {number[] | null} */
+    this.family = null;
+  }
 
   /** Takes a slot in the table of what is in flight. @param {import('../profiler/activities').Activities} table */
   enlist(table) {
