@@ -26,6 +26,7 @@ typedef struct {
   uint32_t last_id;      /* The highest id ever handed out. */
   uint32_t unused;       /* Head of the list of unused ids. */
   uint32_t count;        /* Ids in use. */
+  uint32_t listed;       /* Those of them that are in a bucket. */
 } wp_index;
 
 /* The id that the next wp_index_add() will return. Without removals, ids count up from 1. */
@@ -48,6 +49,9 @@ static inline void wp_index_retain(wp_index* index, uint32_t id) {
 
 /* Returns a new id with one reference, or 0 for lack of memory. */
 uint32_t wp_index_add(wp_index* index, wp_budget* budget, uint32_t hash);
+
+/* Likewise, for a key that its user can find without a hash. It is never among the candidates. */
+uint32_t wp_index_add_unlisted(wp_index* index, wp_budget* budget);
 
 /* Drops a reference. Returns true if it was the last, and the id is unused again. */
 bool wp_index_release(wp_index* index, uint32_t id);

@@ -2,25 +2,26 @@
 
 #include <string.h>
 
-static uint64_t mix(uint64_t state, const char* bytes, size_t size) {
-  uint64_t word = 0;
-  memcpy(&word, bytes, size);
+static uint64_t word_at(const char* bytes) {
+  uint64_t word;
+  memcpy(&word, bytes, sizeof(word));
+  return word;
+}
+
+static uint64_t mix(uint64_t state, uint64_t word) {
   state = (state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
   return state ^ (state >> 29);
 }
 
-/* Four independent lanes, since the reader hashes whole stack lines of a kilobyte and more. */
 static uint32_t hash_bytes(const char* bytes, size_t size) {
-  uint64_t lanes[4] = {size, 1, 2, 3};
-  for (; size >= sizeof(lanes); bytes += sizeof(lanes), size -= sizeof(lanes)) {
-    lanes[0] = mix(lanes[0], bytes, 8);
-    lanes[1] = mix(lanes[1], bytes + 8, 8);
-    lanes[2] = mix(lanes[2], bytes + 16, 8);
-    lanes[3] = mix(lanes[3], bytes + 24, 8);
+  uint64_t state = size;
+  if (size < 8) {
+    for (size_t at = 0; at < size; at++) state = state << 8 | (unsigned char)bytes[at];
+  } else {
+    for (size_t at = 0; at < size - 8; at += 8) state = mix(state, word_at(bytes + at));
+    state = mix(state, word_at(bytes + size - 8));
   }
-  uint64_t state = lanes[0] + 3 * lanes[1] + 5 * lanes[2] + 7 * lanes[3];
-  for (; size >= 8; bytes += 8, size -= 8) state = mix(state, bytes, 8);
-  return (uint32_t)(mix(state, bytes, size) * UINT64_C(0xd6e8feb86659fd93) >> 32);
+  return (uint32_t)(mix(state, 0) * UINT64_C(0xd6e8feb86659fd93) >> 32);
 }
 
 uint32_t wp_names_intern(wp_names* names, const char* bytes, size_t size) {

@@ -4,15 +4,29 @@ static wp_budget* budget_of(const wp_tree* tree) {
   return tree->names == NULL ? NULL : tree->names->budget;
 }
 
+static uint32_t hash_node(uint32_t parent, uint32_t name) {
+  uint64_t key = ((uint64_t)parent << 32 | name) * UINT64_C(0x9e3779b97f4a7c15);
+  return (uint32_t)((key ^ key >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32);
+}
+
+static uint32_t find(const wp_tree* tree, uint32_t parent, uint32_t name) {
+  const wp_index* index = &tree->index;
+  uint32_t id = wp_tree_adjacent_child(tree, parent);
+  if (id != 0 && tree->nodes[id].name == name) return id;
+
+  for (id = wp_index_first(index, hash_node(parent, name)); id != 0;
+       id = wp_index_next(index, id)) {
+    if (tree->nodes[id].parent == parent && tree->nodes[id].name == name) break;
+  }
+  return id;
+}
+
 uint32_t wp_tree_intern(wp_tree* tree, uint32_t parent, uint32_t name) {
   wp_index* index = &tree->index;
-  uint64_t key = ((uint64_t)parent << 32 | name) * UINT64_C(0x9e3779b97f4a7c15);
-  uint32_t hash = (uint32_t)((key ^ key >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32);
-  for (uint32_t id = wp_index_first(index, hash); id != 0; id = wp_index_next(index, id)) {
-    if (tree->nodes[id].parent == parent && tree->nodes[id].name == name) {
-      wp_index_retain(index, id);
-      return id;
-    }
+  uint32_t id = find(tree, parent, name);
+  if (id != 0) {
+    wp_index_retain(index, id);
+    return id;
   }
 
   wp_budget* budget = budget_of(tree);
@@ -21,7 +35,8 @@ uint32_t wp_tree_intern(wp_tree* tree, uint32_t parent, uint32_t name) {
   if (nodes == NULL) return 0;
   tree->nodes = nodes;
 
-  uint32_t id = wp_index_add(index, budget, hash);
+  id = wp_index_peek(index) == parent + 1 ? wp_index_add_unlisted(index, budget)
+                                          : wp_index_add(index, budget, hash_node(parent, name));
   if (id == 0) return 0;
   nodes[id] = (wp_node){parent, name};
   if (parent != 0) wp_index_retain(index, parent);
@@ -32,7 +47,9 @@ uint32_t wp_tree_intern(wp_tree* tree, uint32_t parent, uint32_t name) {
 void wp_tree_release(wp_tree* tree, uint32_t id) {
   while (id != 0 && wp_index_release(&tree->index, id)) {
     if (tree->names != NULL) wp_names_release(tree->names, tree->nodes[id].name);
-    id = tree->nodes[id].parent;
+    uint32_t parent = tree->nodes[id].parent;
+    tree->nodes[id].parent = id; /* An unused node is nobody's adjacent child. */
+    id = parent;
   }
 }
 

@@ -19,6 +19,13 @@ typedef struct {
   size_t capacity;
 } wp_tree;
 
+/* The child of `parent` that has the very next id, or 0. A new stack's frames are added one after
+ * another, so most nodes are such a child. They are found this way and take no room in a bucket. */
+static inline uint32_t wp_tree_adjacent_child(const wp_tree* tree, uint32_t parent) {
+  uint32_t id = parent + 1;
+  return id <= tree->index.last_id && tree->nodes[id].parent == parent ? id : 0;
+}
+
 /* Returns the stack of `name` called from `parent` with one more reference, or 0 for lack of
  * memory. A node holds its own references to its parent and its name. */
 uint32_t wp_tree_intern(wp_tree* tree, uint32_t parent, uint32_t name);

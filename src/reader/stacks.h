@@ -22,11 +22,6 @@ typedef struct {
   wp_names frames;
   wp_tree tree;
 
-  /* Logs repeat their stacks, so each is found again by the hash of its whole text. */
-  wp_index seen;
-  uint32_t* seen_nodes; /* By id in `seen`. */
-  size_t seen_capacity;
-
   /* Neighbouring stacks share their callers, so each starts where it leaves the one before. */
   char* last_text;
   size_t last_text_capacity;

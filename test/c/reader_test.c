@@ -95,6 +95,31 @@ static void shortcuts_never_change_a_stack(void) {
   }
 }
 
+/* Once ids are reused, the id after a node's may be unused, or anybody's. */
+static void a_stack_keeps_one_node_while_others_come_and_go(void) {
+  enum { NAMES = 3, STACKS = NAMES * NAMES * NAMES };
+  wp_tree tree = {0};
+  uint32_t held[STACKS] = {0};
+  uint64_t seed = 1;
+  for (int round = 0; round < 20000; round++) {
+    uint32_t stack = (uint32_t)random_below(&seed, STACKS);
+    uint32_t node = 0;
+    for (uint32_t place = 1; place < STACKS; place *= NAMES) {
+      uint32_t child = wp_tree_intern(&tree, node, stack / place % NAMES);
+      CHECK(child != 0 && tree.nodes[child].parent == node);
+      wp_tree_release(&tree, node);
+      node = child;
+    }
+    if (held[stack] != 0) CHECK_INT(node, held[stack]);
+    wp_tree_release(&tree, held[stack]);
+    held[stack] = random_below(&seed, 3) == 0 ? node : 0;
+    if (held[stack] == 0) wp_tree_release(&tree, node);
+  }
+  for (size_t stack = 0; stack < STACKS; stack++) wp_tree_release(&tree, held[stack]);
+  CHECK(tree.index.count == 0 && tree.index.listed == 0);
+  wp_tree_destroy(&tree);
+}
+
 static void depth_has_a_limit(void) {
   static char text[2 * WP_MAX_DEPTH + 1];
   for (size_t i = 0; i < sizeof(text); i++) text[i] = i % 2 == 0 ? 'f' : ';';
@@ -127,6 +152,7 @@ int main(void) {
   RUN(lines_are_told_apart);
   RUN(a_scan_stops_at_json_and_when_full);
   RUN(shortcuts_never_change_a_stack);
+  RUN(a_stack_keeps_one_node_while_others_come_and_go);
   RUN(depth_has_a_limit);
   RUN(a_spent_budget_is_an_error_that_can_be_survived);
   return 0;
