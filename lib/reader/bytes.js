@@ -2,11 +2,25 @@
 
 const fs = require('node:fs');
 const { pipeline, Readable } = require('node:stream');
-const zlib = require('node:zlib');
 
 const CHUNK_BYTES = 1024 * 1024;
 
-/** @typedef {AsyncIterable<Buffer>} Chunks */
+/** @typedef {AsyncIterable<Buffer>} Chunks Each is overwritten by the next: copy it to keep it. */
+
+/** One buffer serves throughout, since fresh ones cost more than the reading. @param {string} file */
+async function* readChunks(file) {
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  const handle = await fs.promises.open(file);
+  try {
+    for (;;) {
+      const { bytesRead } = await handle.read(buffer, 0, CHUNK_BYTES, null);
+      if (bytesRead === 0) return;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await handle.close();
+  }
+}
 
 /**
  * The first chunk, of at least two bytes if there are that many, and all the chunks again.
@@ -34,8 +48,12 @@ async function peek(chunks) {
 
 /** @param {Chunks} chunks @returns {Chunks} */
 function gunzip(chunks) {
+  const zlib = require('node:zlib');
+  async function* copies() {
+    for await (const chunk of chunks) yield Buffer.from(chunk);
+  }
   // Whoever iterates over the last stream gets the error.
-  return pipeline(Readable.from(chunks), zlib.createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+  return pipeline(Readable.from(copies()), zlib.createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
 }
 
 /** @param {Chunks} chunks */
@@ -60,8 +78,7 @@ const wrapperOf = (head) => WRAPPERS.get(head.toString('hex', 0, 2));
  */
 async function openBytes(file, onProgress) {
   const size = file === '-' ? 0 : fs.statSync(file).size;
-  const source =
-    file === '-' ? process.stdin : fs.createReadStream(file, { highWaterMark: CHUNK_BYTES });
+  const source = file === '-' ? process.stdin : readChunks(file);
   async function* counted() {
     let bytes = 0;
     for await (const chunk of source) {

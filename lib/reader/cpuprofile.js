@@ -115,7 +115,7 @@ async function readCpuprofile(file, chunks, tree) {
     for await (const chunk of chunks) {
       size += chunk.length;
       expect(size <= MAX_STRING_LENGTH, 'it is larger than the limit of 512 MiB');
-      parts.push(chunk);
+      parts.push(Buffer.from(chunk));
     }
     return toStacks(JSON.parse(new TextDecoder().decode(Buffer.concat(parts))), tree);
   } catch (error) {

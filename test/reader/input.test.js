@@ -200,3 +200,16 @@ test('a broken .cpuprofile says what is wrong', async () => {
     await assert.rejects(read(JSON.stringify({ ...PROFILE, ...change })), message);
   await assert.rejects(read(JSON.stringify(PROFILE).slice(0, -9)), /not a readable \.cpuprofile/);
 });
+
+test('a gzip and a .cpuprofile of many chunks are read whole', async () => {
+  const lines = Array.from({ length: 500_000 }, (_, i) => `a;f${i % 7} 1\n`).join('');
+  assert.deepEqual(await read(zlib.gzipSync(lines, { level: 0 })), await read(lines));
+
+  const samples = Array(1_000_000).fill(1);
+  const profile = {
+    nodes: [{ id: 1, callFrame: { functionName: 'f' } }],
+    samples,
+    timeDeltas: samples.map(() => 1000),
+  };
+  assert.deepEqual((await read(JSON.stringify(profile))).stacks, { f: 999_999 });
+});
