@@ -15,48 +15,71 @@ const { frameParser } = require('./frames');
  * @property {number} callee The node that `blamed` was calling, or 0.
  */
 
-/** @typedef {{ blamed: number, callee: number, leaf: number, owner: string }} Trail */
+/**
+ * What is known of the first `size` nodes of a tree. Each array holds nodes, or 0 for none.
+ * @typedef {object} Trails
+ * @property {number} size
+ * @property {Uint32Array} leaf The last frame that is code.
+ * @property {Uint32Array} blamed The last frame of the application's.
+ * @property {Uint32Array} callee The code that `blamed` called.
+ * @property {Uint32Array} owner The bracketed frame that comes second.
+ */
 
-/** @type {Trail} */
-const START = { blamed: 0, callee: 0, leaf: 0, owner: '' };
+/** Records share most of their nodes, so each is looked at once. @type {WeakMap<Tree, Trails>} */
+const known = new WeakMap();
 
-/** Records share most of their nodes, so each is looked at once. @type {WeakMap<Tree, Trail[]>} */
-const trails = new WeakMap();
+/** @param {Tree} tree @returns {Trails} With room for all of its nodes. */
+function trailsOf(tree) {
+  const old = known.get(tree);
+  if (old && old.leaf.length >= tree.parent.length) return old;
+  const column = () => new Uint32Array(tree.parent.length);
+  const trails = { size: 1, leaf: column(), blamed: column(), callee: column(), owner: column() };
+  known.set(tree, trails);
+  return trails;
+}
 
-/** @param {Tree} tree @returns {(node: number) => Trail} */
-function trailFinder(tree) {
-  const known = trails.get(tree) ?? [START];
-  trails.set(tree, known);
+/**
+ * Parents come first, so filling in order always finds the caller's trail.
+ * @param {Tree} tree @param {Trails} trails @param {number} last
+ */
+function extend(tree, trails, last) {
+  const { leaf, blamed, callee, owner } = trails;
   const frameOf = frameParser(tree);
-  return (wanted) => {
-    // Parents come first, so filling in order always finds the caller's trail.
-    for (let node = known.length; node <= wanted; node++) {
-      const parent = tree.parent[node];
-      const above = known[parent];
-      const { kind, name } = frameOf(tree.frame[node]);
-      if (kind === 'label') {
-        const second = parent !== 0 && tree.parent[parent] === 0;
-        known.push(second ? { ...START, owner: name } : above);
-      } else if (kind === 'own') {
-        known.push({ blamed: node, callee: 0, leaf: node, owner: above.owner });
-      } else if (kind === 'dependency' || kind === 'node' || kind === 'native') {
-        const callee = above.blamed && (above.callee || node);
-        known.push({ blamed: above.blamed, callee, leaf: node, owner: above.owner });
-      } else {
-        known.push(above);
-      }
+  for (let node = trails.size; node <= last; node++) {
+    const parent = tree.parent[node];
+    const { kind } = frameOf(tree.frame[node]);
+    if (kind === 'label' && parent !== 0 && tree.parent[parent] === 0) {
+      owner[node] = node;
+    } else if (kind === 'own') {
+      owner[node] = owner[parent];
+      leaf[node] = blamed[node] = node;
+    } else {
+      const isCode = kind === 'dependency' || kind === 'node' || kind === 'native';
+      owner[node] = owner[parent];
+      leaf[node] = isCode ? node : leaf[parent];
+      blamed[node] = blamed[parent];
+      callee[node] = callee[parent] || (isCode && blamed[parent] ? node : 0);
     }
-    return known[wanted];
-  };
+  }
+  trails.size = last + 1;
 }
 
 /** The stacks in which code was running. @param {Stacks} stacks @returns {Suspect[]} */
 function suspects({ tree, nodes, weights }) {
-  const trailOf = trailFinder(tree);
+  const trails = trailsOf(tree);
+  const { leaf, blamed, callee, owner } = trails;
   const found = [];
   for (let i = 0; i < nodes.length; i++) {
-    const { blamed, callee, leaf, owner } = trailOf(nodes[i]);
-    if (leaf) found.push({ node: nodes[i], ms: weights[i], owner, blamed: blamed || leaf, callee });
+    const node = nodes[i];
+    if (node >= trails.size) extend(tree, trails, node);
+    if (leaf[node] === 0) continue;
+    found.push({
+      node,
+      ms: weights[i],
+      owner: owner[node] ? tree.frames[tree.frame[owner[node]]] : '',
+      blamed: blamed[node] || leaf[node],
+      callee: callee[node],
+    });
   }
   return found;
 }

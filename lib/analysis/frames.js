@@ -27,6 +27,7 @@ const SPECIAL = new Map([
 
 /** The innermost package that a path lies in, or ''. @param {string} file */
 function packageOf(file) {
+  if (!file.includes('node_modules')) return '';
   const parts = file.split(/[\\/]/);
   const at = parts.lastIndexOf('node_modules');
   if (at < 0 || at === parts.length - 1) return '';
@@ -77,7 +78,7 @@ function describeFrame({ name, file, line }) {
   return file ? `${name}, ${file}${line ? `:${line}` : ''}` : name;
 }
 
-/** @type {WeakMap<string[], Map<number, Frame>>} */
+/** @type {WeakMap<string[], Frame[]>} */
 const parsed = new WeakMap();
 
 /**
@@ -86,15 +87,11 @@ const parsed = new WeakMap();
  * @returns {(id: number) => Frame}
  */
 function frameParser({ frames }) {
-  const known = parsed.get(frames) ?? new Map();
+  const known = parsed.get(frames) ?? new Array(frames.length);
   parsed.set(frames, known);
   return (id) => {
-    let frame = known.get(id);
-    if (!frame) {
-      frame = parseFrame(frames[id]);
-      known.set(id, frame);
-    }
-    return frame;
+    known[id] ??= parseFrame(frames[id]);
+    return known[id];
   };
 }
 

@@ -31,7 +31,7 @@ const GROUPINGS = {
  * @returns {Row[]}
  */
 function totals({ tree, self }, keyOf, onCall) {
-  const weight = Float64Array.from(self);
+  const weight = self.slice();
   const firstChild = new Uint32Array(self.length);
   const sibling = new Uint32Array(self.length);
   for (let node = self.length - 1; node > 0; node--) {
