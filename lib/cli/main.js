@@ -6,15 +6,7 @@ const { version } = require('../../package.json');
 const { causeOf, InputError, NoMatchError } = require('../reader/errors');
 const { note } = require('./terminal');
 
-const COMMANDS = [
-  require('./run'),
-  require('./tail'),
-  require('./list'),
-  require('./top'),
-  require('./flame'),
-  require('./export'),
-  require('./ship'),
-];
+const COMMANDS = ['run', 'tail', 'list', 'top', 'flame', 'export', 'ship'];
 
 const EXIT_NO_MATCH = 1;
 const EXIT_TROUBLE = 2;
@@ -52,7 +44,11 @@ Examples:
 
 Exit status: 0 for success, 1 if nothing matches the filters, 2 for an error.`,
   );
-for (const command of COMMANDS) command.register(program);
+// A command starts sooner without the modules of the others.
+const named = process.argv[2];
+for (const name of COMMANDS.includes(named) ? [named] : COMMANDS) {
+  require(`./${name}`).register(program);
+}
 
 program.parseAsync().catch((error) => {
   process.exitCode = exitCodeFor(error);
