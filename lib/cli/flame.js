@@ -6,9 +6,14 @@ const { spawn } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 const { InvalidArgumentError } = require('commander');
-const reader = require('../reader');
 const { causeOf, InputError, NoMatchError } = require('../reader/errors');
-const { addInputOptions, filesOrDefault, nonNegative, readOptions } = require('./input');
+const {
+  addInputOptions,
+  filesOrDefault,
+  nonNegative,
+  readEntries,
+  readProfile,
+} = require('./input');
 const { note, warn } = require('./terminal');
 
 /** A page's data is one string, and V8's strings end at 512 MB. */
@@ -55,12 +60,12 @@ function describeStackFilters({ include = [], exclude = [], idle }) {
   ];
 }
 
-/** @param {string[]} files @param {import('../reader/model').ReadOptions} options */
-async function collect(files, options) {
+/** @param {string[]} files @param {Flags} flags */
+async function collect(files, flags) {
   /** @type {Entry[]} */
   const entries = [];
   let numbers = 0;
-  await reader.readEntries(files, options, (entry) => {
+  await readEntries(files, flags, (entry) => {
     entries.push(entry);
     if (entry.header)
       numbers += NUMBERS_PER_HEADER + 2 * entry.nodes.length + entry.timeline.length;
@@ -73,23 +78,23 @@ async function collect(files, options) {
 
   const counts = entries.find(({ unit }) => unit === 'samples');
   if (counts && entries.some(({ unit }) => unit === 'ms')) {
-    options.onWarning?.(`${counts.file} has no unit: its weights are added as milliseconds`);
+    flags.onWarning(`${counts.file} has no unit: its weights are added as milliseconds`);
   }
   const plain = entries.find(({ header }) => !header);
   if (plain && entries.some(({ header }) => header)) {
-    options.onWarning?.(
+    flags.onWarning(
       `${plain.file} has no records: its stacks are shown only while nothing is selected`,
     );
   }
   return entries;
 }
 
-/** @param {string} file @param {import('../reader/model').ReadOptions} options */
-async function readBaseline(file, options) {
+/** @param {string} file @param {Flags} flags */
+async function readBaseline(file, flags) {
   // An id or a time picks out the incident, which the baseline is not expected to hold.
-  const timeless = { ...options, id: undefined, since: undefined, until: undefined };
+  const timeless = { ...flags, id: undefined, since: undefined, until: undefined };
   try {
-    return { file, profile: await reader.readProfile([file], timeless) };
+    return { file, profile: await readProfile([file], timeless) };
   } catch (error) {
     if (error instanceof NoMatchError) error.message += ` in ${file}`;
     throw error;
@@ -117,10 +122,10 @@ async function flame(given, flags) {
     warn(message);
     notes.push(message);
   };
-  const options = { ...readOptions(flags), onWarning };
-  const entries = await collect(files, options);
+  const noting = { ...flags, onWarning };
+  const entries = await collect(files, noting);
   const baseline =
-    flags.baseline === undefined ? undefined : await readBaseline(flags.baseline, options);
+    flags.baseline === undefined ? undefined : await readBaseline(flags.baseline, noting);
 
   const { title, reverse, minWidth, output } = flags;
   const html = renderHtml(

@@ -61,7 +61,10 @@ function filesOrDefault(files) {
   return files.length > 0 ? [...new Set(files)] : ['windowprof.log'];
 }
 
-/** @param {Flags} flags @returns {ReadOptions} */
+/**
+ * @param {Flags} flags Warnings go to its `onWarning`, or else to the terminal.
+ * @returns {ReadOptions}
+ */
 function readOptions(flags) {
   const now = Date.now();
   const since = flags.since === undefined ? undefined : parseTime('--since', flags.since, now);
@@ -70,7 +73,7 @@ function readOptions(flags) {
   if (since !== undefined && until !== undefined && until < since) {
     throw new InputError(`--until ${formatTime(until)} is before --since ${formatTime(since)}`);
   }
-  return { ...flags, since, until, onWarning: warn, onProgress: showProgress };
+  return { onWarning: warn, ...flags, since, until, onProgress: showProgress };
 }
 
 /**

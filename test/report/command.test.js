@@ -87,6 +87,7 @@ for (const [args, status, message] of [
   ],
   [[log, '-o', '-', '--open'], 2, /--open needs a file/],
   [[log, '--min-width', '101'], 2, /It must be a percentage, from 0 to 100/],
+  [[log, '--since', '2030-01-01T00:00:00Z'], 1, /nothing matches the filters since .*20(29|30)/],
   [[write('empty', '')], 2, /no stacks in empty/],
   [
     [log, '--label', 'prices', '--baseline', write('other.log', record({ id: '1' }))],
