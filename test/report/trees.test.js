@@ -219,3 +219,15 @@ test('a stretch of time is cut at the edges of the graph', async () => {
     ],
   );
 });
+
+test('a stall goes by the request that was folded into it', async () => {
+  const stall = { trigger: 'stall', stacks: [['a', 300]] };
+  const also = [{ trigger: 'slow', label: 'POST /report', ms: 250 }];
+  const { report } = await load(
+    record({ id: '1', ...stall, also }) + record({ id: '2', second: 1, ...stall }),
+  );
+  assert.deepEqual(
+    report.records.map(({ label }) => label),
+    ['POST /report', 'stall'],
+  );
+});

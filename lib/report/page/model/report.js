@@ -1,5 +1,6 @@
 /** @import { Frame, Packed, Report } from '../types' */
 const { parseFrame } = require('../../../analysis/frames');
+const { labelOf } = require('../../../analysis/label');
 const { RESERVED_FRAMES } = require('./reserved');
 
 /**
@@ -19,7 +20,7 @@ function unpack(packed) {
   const records = packed.records.map((record) => ({
     ...record,
     at: Date.parse(record.header.start),
-    label: record.header.label ?? record.header.trigger,
+    label: labelOf(record.header) ?? record.header.trigger,
   }));
   return {
     ...packed,
