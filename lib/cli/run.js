@@ -2,6 +2,7 @@
 
 const { spawn } = require('node:child_process');
 const { signals } = require('node:os').constants;
+const { isatty } = require('node:tty');
 const { Option } = require('commander');
 const { parseOption, variableOf } = require('../profiler/environment');
 const { RULES } = require('../profiler/options');
@@ -39,7 +40,7 @@ function run([command, ...args], env) {
   );
   for (const signal of forwarded) {
     process.on(signal, () => {
-      if (!(process.stdin.isTTY && FROM_KEYBOARD.includes(signal))) child.kill(signal);
+      if (!(isatty(0) && FROM_KEYBOARD.includes(signal))) child.kill(signal);
     });
   }
   const child = spawn(command, args, { env, stdio: 'inherit' });

@@ -41,6 +41,12 @@ const TRIGGER_NUMBERS = Object.freeze({
  * @property {(news: News) => void} onNews
  */
 
+/**
+ * @typedef {[kind: number, ticket: number, trigger: number, since: number, until: number,
+ *   clipped: boolean, label: string | undefined, members: string, http: string | undefined,
+ *   sortedOwners: Uint32Array | undefined, turn: number, turnMs: number]} JobArguments
+ */
+
 /** @typedef {{ since: number, until: number, turn: number, turnMs: number }} Stall */
 
 /**
@@ -55,16 +61,15 @@ const TRIGGER_NUMBERS = Object.freeze({
  * @typedef {object} Addon
  * @property {(settings: NativeSettings) => { handle?: Handle, part?: string, code: string, cause: string }} open
  * @property {(methodAndTarget: string) => string} mask
- * @property {(h: Handle, kind: number, ticket: number, trigger: number, since: number, until: number,
- *   clipped: boolean, label: string | undefined, members: string | undefined, http: string | undefined,
- *   own: Uint32Array | undefined, turn: number, turnMs: number) => boolean} ask
+ * @property {(h: Handle, ...job: JobArguments) => boolean} ask
+ * @property {(h: Handle, ...job: JobArguments | []) => void} hold
  * @property {(h: Handle) => News | undefined} collect
  * @property {(h: Handle, listening: boolean) => void} setListening
  * @property {(h: Handle, sampling: boolean) => void} setSampling
  * @property {(h: Handle) => void} renew
  * @property {(h: Handle) => NativeCounts | undefined} counts
- * @property {(h: Handle, disk: boolean) => void} drain
- * @property {(h: Handle) => void} close
+ * @property {(h: Handle, disk: boolean, briefly: boolean) => void} drain
+ * @property {(h: Handle) => NativeCounts | undefined} close
  * @property {(h: Handle, owner: number) => void} markOwner
  * @property {(h: Handle) => boolean} useContexts
  * @property {(h: Handle, owner: number) => boolean | undefined} bindContext

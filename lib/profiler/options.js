@@ -16,8 +16,18 @@ const { typeError } = require('./errors');
 
 const DAY_MS = 86_400_000;
 
-/** A listener is refused for these, or would break the sampler or hide a real fault. */
-const UNUSABLE_SIGNALS = ['SIGKILL', 'SIGSTOP', 'SIGPROF', 'SIGSEGV', 'SIGBUS', 'SIGFPE', 'SIGILL'];
+/** A listener for these is refused, breaks the sampler, hides a fault or keeps the process from ending. */
+const UNUSABLE_SIGNALS = [
+  'SIGKILL',
+  'SIGSTOP',
+  'SIGPROF',
+  'SIGSEGV',
+  'SIGBUS',
+  'SIGFPE',
+  'SIGILL',
+  'SIGINT',
+  'SIGTERM',
+];
 
 /** @param {number} initial @param {Parameters<typeof checkNumber>[2]} range @returns {Rule} */
 function number(initial, range) {
@@ -85,7 +95,7 @@ const RULES = {
   signal: rule(
     undefined,
     'text',
-    "the name of a signal that can be caught, such as 'SIGUSR2'",
+    "the name of a signal that is free to use, such as 'SIGUSR2'",
     isSignal,
   ),
   perfMap: flag,

@@ -3,11 +3,12 @@
 
 const realClock = require('./clock');
 
-/** Leaves time to stop and exit within 2 s. */
-const PATIENCE_MS = 1900;
+/** With one more tick, this leaves time to stop and exit within 2 s. */
+const PATIENCE_MS = 1850;
+const TICK_MS = 50;
 
-/** A timer this late means that the loop was blocked, and then no record could be cut either. */
-const LATE_MS = 100;
+/** While the loop is blocked no record can be cut or reported, so a late tick counts only this much. */
+const LONGEST_TICK_MS = 200;
 
 /** @typedef {{ error?: string, header?: string, record?: string }} Result */
 
@@ -18,14 +19,12 @@ class Pending {
   /** @type {NodeJS.Timeout | undefined} */
   #timer;
   #clock;
-  #graceMs;
+  /** The time that deadlines are on, as of the last tick. */
+  #waited = 0;
+  #tickedAt = 0;
 
-  /**
-   * @param {number} graceMs How long it takes to cut a record.
-   * @param {Pick<typeof realClock, 'now' | 'setTimeout' | 'clearTimeout'>} [clock]
-   */
-  constructor(graceMs, clock = realClock) {
-    this.#graceMs = graceMs;
+  /** @param {Pick<typeof realClock, 'now' | 'setTimeout' | 'clearTimeout'>} [clock] */
+  constructor(clock = realClock) {
     this.#clock = clock;
   }
 
@@ -33,8 +32,8 @@ class Pending {
   add(settle) {
     const ticket = (this.#lastTicket % 0x3fffffff) + 1;
     this.#lastTicket = ticket;
-    this.#waiting.set(ticket, { deadline: this.#clock.now() + PATIENCE_MS, settle });
-    if (!this.#timer) this.#expireIn(PATIENCE_MS, true);
+    if (!this.#timer) this.#tickSoon();
+    this.#waiting.set(ticket, { deadline: this.#time() + PATIENCE_MS, settle });
     return ticket;
   }
 
@@ -52,21 +51,22 @@ class Pending {
   /** Gives up on all whose deadline is not after `time`. @param {number} time */
   expire(time) {
     for (const [ticket, { deadline }] of this.#waiting) {
-      if (deadline > time) return deadline;
+      if (deadline > time) return;
       this.settle(ticket, { error: 'timeout' });
     }
   }
 
-  /** @param {number} ms @param {boolean} forgiving */
-  #expireIn(ms, forgiving) {
-    const due = this.#clock.now() + ms;
-    this.#clock.clearTimeout(this.#timer);
+  #time() {
+    return this.#waited + Math.min(this.#clock.now() - this.#tickedAt, LONGEST_TICK_MS);
+  }
+
+  #tickSoon() {
+    this.#tickedAt = this.#clock.now();
     this.#timer = this.#clock.setTimeout(() => {
-      const time = this.#clock.now();
-      if (forgiving && time - due > LATE_MS) return this.#expireIn(this.#graceMs, false);
-      const next = this.expire(Math.max(time, due));
-      if (next !== undefined) this.#expireIn(next - time, true);
-    }, ms);
+      this.#waited = this.#time();
+      this.#tickSoon();
+      this.expire(this.#waited);
+    }, TICK_MS);
   }
 }
 

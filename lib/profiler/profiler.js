@@ -37,15 +37,18 @@ class Profiler {
   #crashes;
   /** What undoes each of the other parts. @type {(() => void)[]} */
   #undo = [];
-  #onExit = () => this.#flushNow();
+  #onExit = (/** @type {number} */ code) => this.#flushNow(code);
 
   /** @param {import('./options').Settings} settings @param {import('./listeners').Listeners} listeners */
   constructor(settings, listeners) {
     const recorder = new Recorder(settings, listeners);
     this.#recorder = recorder;
-    this.#incidents = new Incidents(settings.maxRecordsPerMinute, (subject) => {
-      this.#workload.relabel();
-      recorder.log(subject);
+    this.#incidents = new Incidents(settings.maxRecordsPerMinute, {
+      hold: (subject) => recorder.hold(subject),
+      log: (subject) => {
+        this.#workload.relabel();
+        recorder.log(subject);
+      },
     });
     this.#workload = new Workload(settings, recorder, this.#incidents);
     const onError = (/** @type {unknown} */ error) => recorder.warnings.channelFailed(error);
@@ -60,7 +63,7 @@ class Profiler {
     );
     if (settings.signal) {
       const logAll = () => this.#logLast('signal', this.counts().historyMs - 1);
-      this.#undo.push(watchSignal(settings.signal, logAll, this.#onExit));
+      this.#undo.push(watchSignal(settings.signal, logAll));
     }
     process.on('exit', this.#onExit);
   }
@@ -121,9 +124,10 @@ class Profiler {
     this.setPaused(true);
     for (const part of [this.#http, this.#workload, this.#crashes]) part.stop();
     for (const undo of this.#undo) undo();
-    await this.#recorder.catchUp(Job.BARRIER); // The last turn may prove to be a stall.
+    // The last turn may prove to be a stall.
+    const { error } = await this.#recorder.catchUp(Job.BARRIER);
     this.#incidents.release();
-    await this.#recorder.catchUp(Job.FLUSH);
+    if (!error) await this.#recorder.catchUp(Job.FLUSH);
     process.off('exit', this.#onExit);
     const counts = { ...this.counts(), ...this.#recorder.close() };
     return { ...counts, memoryBytes: 0, historyMs: 0 };
@@ -147,11 +151,11 @@ class Profiler {
       this.#recorder.log({ trigger, since: until - ms, until, seenAt: until });
   }
 
-  /** The process is about to end, and no callback will run again. */
-  #flushNow() {
+  /** The process is about to end, and no callback will run again. @param {number} code */
+  #flushNow(code) {
     this.#recorder.drain(false);
     this.#incidents.release();
-    const crashedAt = this.#crashes.fatalAt();
+    const crashedAt = this.#crashes.fatalAt(code);
     if (crashedAt !== undefined) this.#logLast('crash', CRASH_WINDOW_MS, crashedAt);
     this.#recorder.drain(true);
   }

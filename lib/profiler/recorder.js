@@ -30,13 +30,14 @@ class Recorder {
   #listeners;
   #logName;
   #pending;
+  #timedOutAt = -Infinity;
 
   /** @param {import('./options').Settings} settings @param {import('./listeners').Listeners} listeners */
   constructor(settings, listeners) {
     this.#settings = settings;
     this.#listeners = listeners;
     this.warnings = new Warnings(listeners);
-    this.#pending = new Pending(settings.intervalMs * 4 + 500);
+    this.#pending = new Pending();
     const slots = Math.min(Math.floor(settings.maxMemoryMb * 128), 1024);
     this.requests = new Activities(slots);
     this.waits = new Activities(slots);
@@ -58,9 +59,20 @@ class Recorder {
   /** Appends a record. @param {Subject} subject @param {(result: Result) => void} [settle] */
   log(subject, settle) {
     this.#ask(Job.LOG, subject, (result) => {
-      if (result.error === 'timeout') this.warnings.notWritten('timeout', this.#logName);
+      if (result.error === 'timeout') {
+        this.#timedOutAt = now();
+        this.warnings.notWritten('timeout', this.#logName);
+      }
       settle?.(result);
     });
+  }
+
+  /** Says what to log if this thread is terminated, in place of what was said before. @param {Subject} [subject] */
+  hold(subject) {
+    this.addon.hold(
+      this.handle,
+      ...(subject ? this.#job(Job.LOG, 0, subject) : /** @type {[]} */ ([])),
+    );
   }
 
   /** @param {Subject} subject @param {(result: Result) => void} settle */
@@ -82,7 +94,8 @@ class Recorder {
   /** For an exit: the same without the event loop. From then on records are written at once. @param {boolean} disk */
   drain(disk) {
     this.warnings.exiting ||= disk;
-    this.addon.drain(this.handle, disk);
+    // A record that has just timed out may have held the exit already.
+    this.addon.drain(this.handle, disk, now() - this.#timedOutAt < 100);
     this.#collect();
     if (disk) this.#pending.expire(Infinity);
   }
@@ -90,20 +103,20 @@ class Recorder {
   /** Returns the final counts. */
   close() {
     this.#collect();
-    const counts = this.addon.counts(this.handle);
-    this.addon.close(this.handle);
+    const counts = this.addon.close(this.handle);
     this.#pending.expire(Infinity);
     return counts;
   }
 
-  /** @param {number} kind @param {Subject} subject @param {(result: Result) => void} settle */
-  #ask(kind, subject, settle) {
+  /**
+   * @param {number} kind @param {number} ticket @param {Subject} subject
+   * @returns {import('./native').JobArguments}
+   */
+  #job(kind, ticket, subject) {
     const { trigger, since, until, label, also, suppressed, http, own } = subject;
     const oldest = (subject.seenAt ?? now()) - this.#settings.historyMs;
     const tags = mergeTags(this.#settings.tags, subject.tags);
-    const ticket = this.#pending.add(settle);
-    const queued = this.addon.ask(
-      this.handle,
+    return [
       kind,
       ticket,
       TRIGGER_NUMBERS[trigger],
@@ -113,10 +126,16 @@ class Recorder {
       label,
       membersOf({ label, tags, also, suppressed }),
       http && JSON.stringify(http).slice(0, -1),
-      own && Uint32Array.from(own),
+      own && Uint32Array.from(own).sort(),
       subject.turn ?? 0,
       subject.turnMs ?? 0,
-    );
+    ];
+  }
+
+  /** @param {number} kind @param {Subject} subject @param {(result: Result) => void} settle */
+  #ask(kind, subject, settle) {
+    const ticket = this.#pending.add(settle);
+    const queued = this.addon.ask(this.handle, ...this.#job(kind, ticket, subject));
     if (!queued) {
       this.#pending.settle(ticket, { error: 'queue-full' });
       this.warnings.notWritten('queue-full', this.#logName);

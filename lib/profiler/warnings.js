@@ -5,12 +5,16 @@ const { fail } = require('./errors');
 
 const REPEAT_MS = 60_000;
 
+/** @type {[string, string]} */
+const QUEUE_FULL = ['WINDOWPROF_QUEUE_FULL', 'records are being dropped: the queue is full'];
+
 /** By bit, as in src/runtime/ledger.h. */
 const TROUBLES = [
   ['WINDOWPROF_SAMPLER_RESTARTED', "V8's sampler stopped delivering samples, and was restarted"],
   ['WINDOWPROF_SAMPLES_LOST', 'samples were lost for lack of memory'],
   ['WINDOWPROF_PERF_MAP', 'lines of the perf map were lost'],
   ['WINDOWPROF_SAMPLER_STOPPED', 'sampling could not be started again. resume() retries'],
+  QUEUE_FULL,
 ];
 
 /** @param {unknown} error */
@@ -60,7 +64,7 @@ class Warnings {
     if (reason === 'timeout') {
       this.report('WINDOWPROF_TIMEOUT', `a record has waited 2 s to be written to ${logName}`);
     } else if (reason === 'queue-full') {
-      this.report('WINDOWPROF_QUEUE_FULL', 'records are being dropped: the queue is full');
+      this.report(...QUEUE_FULL);
     } else {
       this.report(reason, `records are being dropped: cannot write to ${logName}: ${reason}`);
     }

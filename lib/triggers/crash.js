@@ -3,22 +3,26 @@
 
 const { now } = require('../profiler/clock');
 
-function watchCrashes() {
-  /** @type {number | undefined} */
-  let thrownAt;
+/** A handler may send a report before it exits. */
+const LAST_WORDS_MS = 5000;
 
-  // If another tick runs, a handler dealt with it. One that calls process.exit() did not.
+function watchCrashes() {
+  let thrownAt = -Infinity;
+  let survived = true;
+
   function onException() {
     thrownAt = now();
+    survived = false;
     process.nextTick(() => {
-      thrownAt = undefined;
+      survived = true;
     });
   }
 
   process.on('uncaughtExceptionMonitor', onException);
   return {
-    /** At exit: when the exception that ends the process was thrown, if one does. */
-    fatalAt: () => thrownAt,
+    /** At exit: when the exception that ends the process was thrown, if one does. @param {number} code */
+    fatalAt: (code) =>
+      !survived || (code && now() - thrownAt < LAST_WORDS_MS) ? thrownAt : undefined,
     stop: () => void process.off('uncaughtExceptionMonitor', onException),
   };
 }

@@ -7,17 +7,44 @@ const { Http1Request, Http2Request } = require('./request');
 /** @import { Socket } from 'node:net' */
 /** @typedef {{ request: IncomingMessage, response: ServerResponse, socket: Socket }} Exchange */
 
+/**
+ * Each connection's open requests, oldest first. An abort is seen as the connection's close: that
+ * takes no listener for each request, and an aborted pipelined response may never close. A
+ * connection can outlast a run of the profiler, so this and its one listener belong to no run.
+ * @type {WeakMap<object, Http1Request[]>}
+ */
+const connections = new WeakMap();
+
+/** @type {import('./workload').Workload | null} */
+let runningWorkload = null;
+
+/** @this {Socket} */
+function onConnectionClose() {
+  for (const work of connections.get(this)?.splice(0) ?? []) {
+    work.aborted = true;
+    runningWorkload?.end(work);
+  }
+}
+
+/** @param {Socket} socket */
+function openOn(socket) {
+  let open = connections.get(socket);
+  if (!open) {
+    open = [];
+    connections.set(socket, open);
+    socket.on('close', onConnectionClose);
+  } else if (open.length > 0 && open[0].state === 'ended') {
+    open.length = 0; // Left by an earlier run.
+  }
+  return open;
+}
+
 class HttpTrigger {
-  /**
-   * Each connection's open requests, oldest first. An abort is seen as the connection's close: that
-   * takes no listener for each request, and an aborted pipelined response may never close.
-   * @type {WeakMap<object, Http1Request[]>}
-   */
-  #connections = new WeakMap();
   /** @type {WeakMap<object, Http2Request>} */
   #streams = new WeakMap();
   #workload;
   #mask;
+  #unsubscribe;
 
   /**
    * @param {import('./workload').Workload} workload @param {(methodAndTarget: string) => string} mask
@@ -26,7 +53,8 @@ class HttpTrigger {
   constructor(workload, mask, onError) {
     this.#workload = workload;
     this.#mask = mask;
-    this.stop = subscribe(
+    runningWorkload = workload;
+    this.#unsubscribe = subscribe(
       {
         'http.server.request.start': (exchange) => this.#onStart(exchange),
         'http.server.response.finish': (exchange) => this.#onFinish(exchange),
@@ -40,6 +68,11 @@ class HttpTrigger {
     );
   }
 
+  stop() {
+    this.#unsubscribe();
+    runningWorkload = null;
+  }
+
   /** @param {any} req Node's request or stream, or a framework's wrapper around it. */
   find(req) {
     return this.#workOf(req) ?? this.#workOf(req?.raw) ?? this.#workOf(req?.req);
@@ -47,7 +80,8 @@ class HttpTrigger {
 
   /** @param {any} incoming */
   #workOf(incoming) {
-    const open = this.#connections.get(incoming?.socket);
+    // Node clears `socket` when the body is abandoned.
+    const open = connections.get(incoming?.socket ?? incoming?.client);
     if (open) {
       for (const work of open) if (work.incoming === incoming) return work;
     }
@@ -59,28 +93,14 @@ class HttpTrigger {
   #onStart({ request, response, socket }) {
     if (this.#workload.paused) return;
     const work = new Http1Request(request, response, this.#mask);
+    openOn(socket).push(work);
     this.#workload.begin(work);
-    (this.#connections.get(socket) ?? this.#follow(socket)).push(work);
     this.#attribute(work, request);
-  }
-
-  /** @param {Socket} socket */
-  #follow(socket) {
-    /** @type {Http1Request[]} */
-    const open = [];
-    this.#connections.set(socket, open);
-    socket.on('close', () => {
-      for (const work of open.splice(0)) {
-        work.aborted = true;
-        this.#workload.end(work);
-      }
-    });
-    return open;
   }
 
   /** @param {Exchange} exchange */
   #onFinish({ request, socket }) {
-    const open = this.#connections.get(socket);
+    const open = connections.get(socket);
     // Responses finish in the order of their requests.
     const work = open?.[0];
     if (!open || work?.incoming !== request) return;

@@ -72,16 +72,20 @@ class Incidents {
   /** @type {NodeJS.Timeout | undefined} */
   #timer;
   #rations;
-  #log;
+  /** The length of the longest that is held. */
+  #longest = -1;
+  #output;
   #clock;
 
   /**
-   * @param {number} perMinute @param {(subject: Subject) => void} log
+   * @param {number} perMinute
+   * @param {{ log(subject: Subject): void, hold(subject?: Subject): void }} output
+   *   `hold` is told of the longest trigger that is held, since a worker can end without notice.
    * @param {Pick<typeof realClock, 'now' | 'setTimeout' | 'clearTimeout'>} [clock]
    */
-  constructor(perMinute, log, clock = realClock) {
+  constructor(perMinute, output, clock = realClock) {
     this.#rations = { slow: new Ration(perMinute), stall: new Ration(perMinute) };
-    this.#log = log;
+    this.#output = output;
     this.#clock = clock;
   }
 
@@ -92,12 +96,18 @@ class Incidents {
       this.#firstAt = this.#lastAt;
       this.#wait(HOLD_MS);
     }
+    if (lengthOf(subject) > this.#longest) {
+      this.#longest = lengthOf(subject);
+      this.#output.hold(subject);
+    }
     if (this.#held.length >= MAX_HELD) this.release();
   }
 
   /** Ends the hold now. */
   release() {
     this.#clock.clearTimeout(this.#timer);
+    this.#longest = -1;
+    this.#output.hold();
     const time = this.#clock.now();
     /** @type {{ leader: Subject, folded: Subject[] }[]} */
     const groups = [];
@@ -116,7 +126,7 @@ class Incidents {
       const suppressed = folded.length + this.#refused;
       this.#refused = 0;
       this.suppressed += folded.length;
-      this.#log({ ...leader, also: alsoOf(leader, folded), suppressed });
+      this.#output.log({ ...leader, also: alsoOf(leader, folded), suppressed });
     }
   }
 

@@ -3,9 +3,44 @@
 const { isPromise } = require('node:util/types');
 const { Work } = require('./work');
 
+/** @import { Workload } from './workload' */
+
+/** Ends the work of a promise that was collected without settling. @type {FinalizationRegistry<[Workload, Work]>} */
+const abandoned = new FinalizationRegistry(([workload, work]) => {
+  work.slowMs = false;
+  workload.end(work);
+});
+
+/**
+ * Returns a derived promise. With the original, a rejection that nobody handles would go unreported.
+ * @param {Workload} workload @param {Work} work @param {Promise<unknown>} promise
+ */
+function follow(workload, work, promise) {
+  const end = () => {
+    abandoned.unregister(work);
+    workload.end(work);
+  };
+  abandoned.register(promise, [workload, work], work);
+  const derived = promise.then(
+    (value) => {
+      end();
+      return value;
+    },
+    (error) => {
+      end();
+      throw error;
+    },
+  );
+  // Such as the `child` on what a promisified exec() returns.
+  for (const key of Object.getOwnPropertyNames(promise)) {
+    Reflect.defineProperty(derived, key, Object.getOwnPropertyDescriptor(promise, key) ?? {});
+  }
+  return derived;
+}
+
 /**
  * @template T
- * @param {import('./workload').Workload} workload @param {string} label @param {() => T} fn
+ * @param {Workload} workload @param {string} label @param {() => T} fn
  * @param {import('../profiler/arguments').CheckedAnnotation} options
  * @returns {T}
  */
@@ -22,18 +57,8 @@ function track(workload, label, fn, options) {
     const result = workload.attribution ? workload.attribution.run(work, fn) : fn();
     // Other thenables are left alone: calling then() on a query builder would run the query.
     if (!isPromise(result)) return result;
+    const derived = follow(workload, work, result);
     waiting = true;
-    // The caller gets the derived promise, so that a rejection nobody handles is still reported.
-    const derived = result.then(
-      (value) => {
-        workload.end(work);
-        return value;
-      },
-      (error) => {
-        workload.end(work);
-        throw error;
-      },
-    );
     return /** @type {T} */ (derived);
   } finally {
     if (!waiting) workload.end(work);

@@ -58,6 +58,7 @@ function watchWaits(table, workload, onError) {
       // This comes with the headers. A call whose short body nobody reads is over, but never closes.
       'http.client.response.finish': ({ request, response }) => {
         process.nextTick(() => response?.complete && end(request));
+        response.prependListener('end', () => end(request));
       },
     },
     onError,

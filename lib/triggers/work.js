@@ -2,7 +2,7 @@
 
 const { NO_SLOT } = require('../profiler/activities');
 
-const MAX_FAMILY = 64;
+const MAX_FAMILY = 4096;
 
 class Work {
   // Every request makes one. Class fields would cost a further call at each level of subclass.
@@ -25,7 +25,7 @@ class Work {
     this.next = null;
     /** The work inside which it was tracked. @type {Work | null} */
     this.parent = null;
-    /** The owners of what was tracked inside it. @type {number[] | null} */
+    /** The owners of what was last tracked inside it. @type {number[] | null} */
     this.family = null;
   }
 
@@ -65,7 +65,7 @@ class Work {
     this.parent = parent ?? null;
     for (let outer = this.parent; outer && outer.state !== 'ended'; outer = outer.parent) {
       outer.family ??= [];
-      if (outer.family.length < MAX_FAMILY) outer.family.push(this.owner);
+      if (outer.family.push(this.owner) > MAX_FAMILY) outer.family.splice(0, MAX_FAMILY / 4);
     }
   }
 

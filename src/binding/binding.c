@@ -30,7 +30,8 @@ static const char* place_string(wp_js* js, napi_value value, size_t size, char**
   return copy;
 }
 
-static napi_value ask(wp_js* js, wp_profiler* profiler, const napi_value* arguments) {
+/* Returns NULL for lack of memory, or if a call failed. */
+static wp_job* read_job(wp_js* js, const wp_profiler* profiler, const napi_value* arguments) {
   enum { KIND, TICKET, TRIGGER, SINCE, UNTIL, CLIPPED, LABEL, MEMBERS, HTTP, OWN, TURN, TURN_MS };
   wp_time origin = profiler->options.source.origin;
   wp_subject subject = {
@@ -59,8 +60,18 @@ static napi_value ask(wp_js* js, wp_profiler* profiler, const napi_value* argume
     job->subject = subject;
     job->ticket = wp_js_uint(js, arguments[TICKET]);
   }
-  if (js->status == napi_ok) return wp_js_from_bool(js, wp_profiler_ask(profiler, job));
+  if (js->status == napi_ok) return job;
   wp_job_destroy(job);
+  return NULL;
+}
+
+static napi_value ask(wp_js* js, wp_profiler* profiler, const napi_value* arguments) {
+  return wp_js_from_bool(js, wp_profiler_ask(profiler, read_job(js, profiler, arguments)));
+}
+
+static napi_value hold(wp_js* js, wp_profiler* profiler, const napi_value* arguments) {
+  bool some = wp_js_is(js, arguments[0], napi_number);
+  wp_profiler_hold(profiler, some ? read_job(js, profiler, arguments) : NULL);
   return NULL;
 }
 
@@ -70,7 +81,8 @@ static napi_value collect(wp_js* js, wp_profiler* profiler, const napi_value* ar
 }
 
 static napi_value set_listening(wp_js* js, wp_profiler* profiler, const napi_value* arguments) {
-  wp_ledger_set_listening(&profiler->ledger, wp_js_bool(js, arguments[0]));
+  wp_ledger_set_audience(&profiler->ledger,
+                         wp_js_bool(js, arguments[0]) ? WP_LISTENING : WP_PRESENT);
   return NULL;
 }
 
@@ -90,9 +102,7 @@ static napi_value renew(wp_js* js, wp_profiler* profiler, const napi_value* argu
   return NULL;
 }
 
-static napi_value counts(wp_js* js, wp_profiler* profiler, const napi_value* arguments) {
-  (void)arguments;
-  wp_counts now = wp_ledger_counts(&profiler->ledger);
+static napi_value describe_counts(wp_js* js, const wp_profiler* profiler, wp_counts now) {
   napi_value out = NULL;
   if (!WP_TRY(js, napi_create_object(js->env, &out))) return NULL;
   wp_js_set_double(js, out, "samples", (double)now.samples);
@@ -107,16 +117,21 @@ static napi_value counts(wp_js* js, wp_profiler* profiler, const napi_value* arg
   return out;
 }
 
+static napi_value counts(wp_js* js, wp_profiler* profiler, const napi_value* arguments) {
+  (void)arguments;
+  return describe_counts(js, profiler, wp_ledger_counts(&profiler->ledger));
+}
+
 static napi_value drain(wp_js* js, wp_profiler* profiler, const napi_value* arguments) {
+  if (wp_js_bool(js, arguments[1])) wp_profiler_lose_patience(profiler);
   wp_profiler_drain(profiler, wp_js_bool(js, arguments[0]));
   return NULL;
 }
 
 static napi_value close_session(wp_js* js, wp_profiler* profiler, const napi_value* arguments) {
-  (void)js;
   (void)arguments;
   wp_session_close(session_of(profiler));
-  return NULL;
+  return describe_counts(js, profiler, profiler->final_counts);
 }
 
 static napi_value mark_owner(wp_js* js, wp_profiler* profiler, const napi_value* arguments) {
@@ -168,12 +183,13 @@ static napi_value label_owner(wp_js* js, wp_profiler* profiler, const napi_value
 
 static const method methods[] = {
     {"ask", 12, ask},
+    {"hold", 12, hold},
     {"collect", 0, collect},
     {"setListening", 1, set_listening},
     {"setSampling", 1, set_sampling},
     {"renew", 0, renew},
     {"counts", 0, counts},
-    {"drain", 1, drain},
+    {"drain", 2, drain},
     {"close", 0, close_session},
     {"markOwner", 1, mark_owner},
     {"useContexts", 0, use_contexts},

@@ -33,7 +33,7 @@ void wp_session_close(wp_session* session) {
 static void on_cleanup(napi_async_cleanup_hook_handle handle, void* context) {
   wp_session* session = context;
   (void)handle;
-  if (session->running) wp_profiler_drain(&session->profiler, true);
+  if (session->running) wp_profiler_abandon(&session->profiler);
   wp_session_close(session);
 }
 
@@ -83,24 +83,31 @@ napi_value wp_session_collect(wp_session* session, wp_js* js) {
   return js->status == napi_ok ? list : NULL;
 }
 
-/* A failure here means that the thread is ending: `onNews` catches what listeners throw. */
+/* Closing the callback scope runs the application's ticks and microtasks. napi_make_callback()
+ * would run them inside its own try-catch, and keep their exceptions from the process. A failure
+ * here means that the thread is ending: `onNews` catches what listeners throw. */
+static void deliver(wp_session* session, wp_js* js, napi_value news) {
+  napi_value settings = NULL;
+  napi_callback_scope scope = NULL;
+  if (!WP_TRY(js, napi_get_reference_value(js->env, session->settings, &settings)) ||
+      !WP_TRY(js, napi_open_callback_scope(js->env, settings, session->async, &scope))) {
+    return;
+  }
+  napi_value callback = wp_js_get(js, settings, "onNews");
+  if (!WP_TRY(js, napi_call_function(js->env, settings, callback, 1, &news, NULL))) {
+    napi_value ignored;
+    (void)napi_get_and_clear_last_exception(js->env, &ignored);
+  }
+  (void)napi_close_callback_scope(js->env, scope);
+}
+
 static void on_wake(void* context) {
   wp_session* session = context;
   wp_js js = {session->env, napi_ok};
   napi_handle_scope scope = NULL;
   if (!WP_TRY(&js, napi_open_handle_scope(js.env, &scope))) return;
-
-  napi_value settings = NULL;
   napi_value news = wp_session_collect(session, &js);
-  if (news != NULL && WP_TRY(&js, napi_get_reference_value(js.env, session->settings, &settings))) {
-    napi_value callback = wp_js_get(&js, settings, "onNews");
-    (void)WP_TRY(&js,
-                 napi_make_callback(js.env, session->async, settings, callback, 1, &news, NULL));
-  }
-  if (js.status == napi_pending_exception) {
-    napi_value ignored;
-    (void)napi_get_and_clear_last_exception(js.env, &ignored);
-  }
+  if (news != NULL) deliver(session, &js, news);
   (void)napi_close_handle_scope(js.env, scope);
 }
 

@@ -22,15 +22,16 @@ typedef struct {
   uint32_t turn;       /* For WP_STALL and WP_HANG. */
   wp_time turn_length;
   bool blocked;
-  const uint32_t* own; /* The owners whose samples are this record's own. */
+  const uint32_t* own; /* The owners whose samples are this record's own, sorted. */
   size_t own_count;
 } wp_subject;
 
 static inline bool wp_subject_owns(const wp_subject* subject, uint32_t owner) {
-  for (size_t i = 0; i < subject->own_count; i++) {
-    if (subject->own[i] == owner) return true;
+  size_t low = 0;
+  for (size_t count = subject->own_count; count > 1; count -= count / 2) {
+    if (subject->own[low + count / 2] <= owner) low += count / 2;
   }
-  return false;
+  return subject->own_count > 0 && subject->own[low] == owner;
 }
 
 /* What every record of one profiler is made from. */

@@ -24,6 +24,7 @@ typedef struct wp_batch {
   wp_profile* profile;  /* Once stopped. NULL if nothing was sampled. */
   wp_bracket start;     /* The batch lasts from `start.before` to `successor.before`. */
   wp_bracket successor; /* The profile itself runs on for a little longer. */
+  bool last;            /* The sampler stopped with it, and there is no successor. */
   wp_spans spans;
   wp_mark* marks;
   size_t mark_count;

@@ -121,15 +121,15 @@ wp_counts wp_ledger_counts(wp_ledger* ledger) {
   return counts;
 }
 
-void wp_ledger_set_listening(wp_ledger* ledger, bool listening) {
+void wp_ledger_set_audience(wp_ledger* ledger, wp_audience audience) {
   uv_mutex_lock(&ledger->lock);
-  ledger->listening = listening;
+  ledger->audience = audience;
   uv_mutex_unlock(&ledger->lock);
 }
 
-bool wp_ledger_listening(wp_ledger* ledger) {
+wp_audience wp_ledger_audience(wp_ledger* ledger) {
   uv_mutex_lock(&ledger->lock);
-  bool listening = ledger->listening;
+  wp_audience audience = ledger->audience;
   uv_mutex_unlock(&ledger->lock);
-  return listening;
+  return audience;
 }

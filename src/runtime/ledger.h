@@ -12,8 +12,12 @@ enum {
   WP_TROUBLE_WEDGED = 1,
   WP_TROUBLE_SAMPLES_LOST = 2,
   WP_TROUBLE_PERF_MAP = 4,
-  WP_TROUBLE_STOPPED = 8
+  WP_TROUBLE_STOPPED = 8,
+  WP_TROUBLE_QUEUE_FULL = 16,
 };
+
+/* Whether JavaScript has a listener for records, or will never run again. */
+typedef enum { WP_PRESENT, WP_LISTENING, WP_GONE } wp_audience;
 
 typedef struct {
   uint64_t samples;
@@ -35,7 +39,7 @@ typedef struct {
   size_t job_count;
   wp_jobs outbox;
   unsigned troubles;
-  bool listening; /* JavaScript has a listener for records. */
+  wp_audience audience;
 } wp_ledger;
 
 int wp_ledger_init(wp_ledger* ledger, uv_async_t* wake, size_t max_bytes);
@@ -60,8 +64,8 @@ void wp_ledger_count_restart(wp_ledger* ledger);
 void wp_ledger_count_history(wp_ledger* ledger, const wp_history* history, size_t new_samples);
 wp_counts wp_ledger_counts(wp_ledger* ledger);
 
-void wp_ledger_set_listening(wp_ledger* ledger, bool listening);
-bool wp_ledger_listening(wp_ledger* ledger);
+void wp_ledger_set_audience(wp_ledger* ledger, wp_audience audience);
+wp_audience wp_ledger_audience(wp_ledger* ledger);
 
 /* Has the JavaScript thread's loop call back, even if it is waiting. */
 void wp_ledger_wake(wp_ledger* ledger);

@@ -128,6 +128,11 @@ bool wp_profiler_ask(wp_profiler* profiler, wp_job* job) {
   return true;
 }
 
+void wp_profiler_hold(wp_profiler* profiler, wp_job* job) {
+  wp_job_destroy(profiler->held);
+  profiler->held = job;
+}
+
 bool wp_profiler_use_contexts(wp_profiler* profiler) {
   wp_rotation* rotation = &profiler->rotation;
   if (rotation->contexts == NULL && rotation->current != NULL) {
@@ -148,6 +153,17 @@ void wp_profiler_drain(wp_profiler* profiler, bool disk) {
   profiler->drained_for += wp_now() - start;
 }
 
+void wp_profiler_lose_patience(wp_profiler* profiler) {
+  profiler->drained_for = WP_MAX(profiler->drained_for, WP_DISK_PATIENCE - 50 * WP_MS);
+}
+
+void wp_profiler_abandon(wp_profiler* profiler) {
+  wp_ledger_set_audience(&profiler->ledger, WP_GONE);
+  if (profiler->held != NULL) wp_profiler_ask(profiler, profiler->held);
+  profiler->held = NULL;
+  wp_profiler_drain(profiler, true);
+}
+
 static void on_handle_closed(uv_handle_t* handle) {
   wp_profiler* profiler = handle->data;
   if (--profiler->open_handles == 0) profiler->options.on_closed(profiler->options.context);
@@ -165,7 +181,11 @@ void wp_profiler_close(wp_profiler* profiler) {
   if (profiler->perf_map != NULL) wp_perfmap_stop(profiler->perf_map);
   if (profiler->writer != NULL) wp_writer_stop(profiler->writer);
   if (profiler->has_watch) wp_watch_destroy(&profiler->watch);
-  if (profiler->has_ledger) wp_ledger_destroy(&profiler->ledger);
+  if (profiler->has_ledger) {
+    profiler->final_counts = wp_ledger_counts(&profiler->ledger);
+    wp_ledger_destroy(&profiler->ledger);
+  }
+  wp_profiler_hold(profiler, NULL);
 
   profiler->watch.prepare.data = profiler;
   if (profiler->open_handles == 2)

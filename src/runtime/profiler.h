@@ -39,6 +39,8 @@ typedef struct {
   wp_rotation rotation;
   size_t fixed_bytes; /* What tables and the shares of optional parts take of `max_memory`. */
   wp_time drained_for;
+  wp_job* held;
+  wp_counts final_counts; /* Once it has been closed. */
 } wp_profiler;
 
 /* Starts sampling. Returns 0, or a libuv error and what it came from. Close it either way. */
@@ -48,12 +50,21 @@ int wp_profiler_start(wp_profiler* profiler, const wp_profiler_options* options,
 /* Takes a job, which may be NULL. Returns false if it was dropped for lack of room. */
 bool wp_profiler_ask(wp_profiler* profiler, wp_job* job);
 
+/* Keeps a job, or none, in place of the last. It is asked for only if the thread is abandoned. */
+void wp_profiler_hold(wp_profiler* profiler, wp_job* job);
+
 /* Tells owners by their AsyncLocalStorage frames. Returns false where that cannot work. */
 bool wp_profiler_use_contexts(wp_profiler* profiler);
 
 /* For an exit, when no callback will run again: stops sampling, and waits for the recorder and, if
  * `disk` is set, the writers. All such waits together stay within the disk's patience. */
 void wp_profiler_drain(wp_profiler* profiler, bool disk);
+
+/* Leaves the drains only a moment in all. */
+void wp_profiler_lose_patience(wp_profiler* profiler);
+
+/* For a thread that ends with no chance to run JavaScript: writes what it can in its place. */
+void wp_profiler_abandon(wp_profiler* profiler);
 
 /* Never waits for the disk. `on_closed` follows, possibly at once, and may free the profiler. */
 void wp_profiler_close(wp_profiler* profiler);

@@ -61,7 +61,8 @@ static wp_time wall_offset(void) {
 static void cut_record(wp_recorder* recorder, wp_job* job) {
   const wp_recorder_options* options = &recorder->options;
   bool logged = job->kind == WP_JOB_LOG && options->writer != NULL;
-  job->wants_json = job->kind == WP_JOB_CAPTURE || wp_ledger_listening(options->ledger);
+  job->wants_json =
+      job->kind == WP_JOB_CAPTURE || wp_ledger_audience(options->ledger) == WP_LISTENING;
   int wanted = job->wants_json ? WP_WANT_JSON : 0;
   if (logged) wanted |= options->source.json ? WP_WANT_JSON : WP_WANT_COLLAPSED;
 
@@ -90,10 +91,15 @@ static void serve(wp_recorder* recorder, wp_job* job) {
   }
 }
 
-/* A stall goes by way of JavaScript, to be folded and rate-limited. A hang cannot. */
+/* A stall goes by way of JavaScript, to be folded and rate-limited, while JavaScript is there. */
 static void report_turn(wp_recorder* recorder, const wp_subject* subject) {
-  wp_job* job = wp_job_create(subject->trigger == WP_STALL ? WP_JOB_STALL : WP_JOB_LOG, 0);
-  if (!wp_ledger_admit(recorder->options.ledger, job)) return;
+  wp_ledger* ledger = recorder->options.ledger;
+  bool held = subject->trigger == WP_STALL && wp_ledger_audience(ledger) != WP_GONE;
+  wp_job* job = wp_job_create(held ? WP_JOB_STALL : WP_JOB_LOG, 0);
+  if (!wp_ledger_admit(ledger, job)) {
+    wp_ledger_report(ledger, WP_TROUBLE_QUEUE_FULL);
+    return;
+  }
   job->subject = *subject;
   serve(recorder, job);
 }
@@ -201,13 +207,13 @@ static void run(void* context) {
       uv_mutex_unlock(&recorder->lock);
       nudge(recorder, now);
       uv_mutex_lock(&recorder->lock);
+    } else if (recorder->stopping) {
+      break;
     } else if (job != NULL && job->subject.until <= recorder->known_until) {
       wp_jobs_shift(&recorder->asks);
       uv_mutex_unlock(&recorder->lock);
       serve(recorder, job);
       uv_mutex_lock(&recorder->lock);
-    } else if (recorder->stopping) {
-      break;
     } else if (recorder->nudged && now >= recorder->blocked_due) {
       uv_mutex_unlock(&recorder->lock);
       check_blocked(recorder, now);
@@ -270,9 +276,12 @@ static void wake_and_unlock(wp_recorder* recorder) {
 wp_batch* wp_recorder_stop(wp_recorder* recorder) {
   uv_mutex_lock(&recorder->lock);
   recorder->stopping = true;
-  recorder->known_until = WP_NEVER;
   wake_and_unlock(recorder);
   if (uv_thread_join(&recorder->thread) != 0) return NULL; /* Then it is not safe to free. */
+  for (wp_job* job; (job = wp_jobs_shift(&recorder->asks)) != NULL;) {
+    if (job->kind == WP_JOB_LOG) job->error = UV_ECANCELED;
+    wp_ledger_settle(recorder->options.ledger, job);
+  }
   wp_batch* left = recorder->copied.first;
   destroy(recorder);
   return left;

@@ -29,7 +29,7 @@ typedef struct {
 
 int wp_recorder_start(wp_recorder** out, const wp_recorder_options* options);
 
-/* Finishes what is queued. Returns the batches that the recorder still had. */
+/* Drops the jobs that are still queued. Returns the batches that the recorder still had. */
 wp_batch* wp_recorder_stop(wp_recorder* recorder);
 
 /* Queues an admitted job. It is done once a batch has passed the end of its window. */

@@ -73,8 +73,9 @@ static void learn_from(wp_rotation* rotation, const wp_batch* batch) {
   wp_time fitting = length / (wp_time)(batch->call_count + 1) * LARGE_PROFILE_CALLS;
   rotation->period = WP_MIN(WP_MAX(fitting, SHORTEST_PERIOD), rotation->longest_period);
   /* No one profile is proof, however long: the process may have been frozen. */
-  rotation->unsound_for =
-      batch->sound ? 0 : rotation->unsound_for + WP_MIN(length, WEDGED_AFTER * 2 / 3);
+  rotation->unsound_for = batch->sound || batch->last
+                              ? 0
+                              : rotation->unsound_for + WP_MIN(length, WEDGED_AFTER * 2 / 3);
 }
 
 static void destroy_batches(wp_batch* batch) {
@@ -134,6 +135,7 @@ void wp_rotation_pause(wp_rotation* rotation) {
   wp_time now = wp_now();
   wp_watch_cut(rotation->watch, NULL, now);
   last->successor = (wp_bracket){now, now};
+  last->last = true;
   switch_to(rotation, NULL);
   rotation->older = NULL;
   if (older != NULL) {

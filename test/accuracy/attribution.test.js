@@ -98,6 +98,7 @@ for (const [way, flags] of Object.entries(ways)) {
             if (req.method === 'GET') return res.end();
             req.resume().on('end', () => {
               measured.onBody = onBody();
+              for (let i = 0; i < 200; i++) wp.track('step', () => {});
               measured.nested = wp.track('inner', nested, { slowMs: false });
               res.end();
             });

@@ -214,13 +214,16 @@ static void recording_recovers_from_failed_allocations(void) {
   close_profiler();
 }
 
-static void closing_with_work_queued_is_safe(void) {
+static void closing_drops_the_work_that_is_queued_and_counts_it(void) {
+  uint64_t dropped = 0;
   for (int round = 0; round < 50; round++) {
     CHECK_INT(start(5 * WP_MS), 0);
     for (int i = 0; i < round % 10; i++) dump_and_turn();
-    dump();
+    for (int i = 0; i < 500; i++) dump();
     close_profiler();
+    dropped += profiler.final_counts.dropped;
   }
+  CHECK(dropped > 0);
 }
 
 int main(void) {
@@ -235,7 +238,7 @@ int main(void) {
   RUN(renewing_leaves_no_profile_behind_and_samples_on);
   RUN(recording_recovers_from_failed_allocations);
   RUN(a_start_that_runs_out_of_memory_can_be_closed);
-  RUN(closing_with_work_queued_is_safe);
+  RUN(closing_drops_the_work_that_is_queued_and_counts_it);
   uv_sleep(200); /* Writers are not joined, and would write to the path again. */
   CHECK_INT(uv_loop_close(&loop), 0);
   CHECK_INT(unlink(path), 0);

@@ -56,6 +56,7 @@ test('a bad option throws and names it', () => {
     { tags: [] },
     { tags: { a: {} } },
     { signal: 'SIGKILL' },
+    { signal: 'SIGTERM' },
     { signal: 'USR2' },
     { attribute: 1 },
     { keepFiles: 1.5 },
@@ -340,6 +341,7 @@ test('track passes results and errors through, and logs what was slow', async ()
     'done',
   );
   assert.throws(() => wp.track('throws', fail, { slowMs: 0 }), error);
+  assert.equal(wp.track('fast', () => Object.assign(Promise.resolve(), { child: 7 })).child, 7);
   await assert.rejects(
     wp.track('rejects', () => sleep(1).then(fail), { slowMs: 0 }),
     error,
@@ -380,4 +382,25 @@ test('perfMap names code from before and after the start', {
       lines.some((line) => line.includes(`:${name} (`)),
       name,
     );
+});
+
+test('a tracked promise that never settles is let go with the promise', async () => {
+  const { records } = await scenario(
+    async ({ wp, sleep, spin }) => {
+      wp.start({ stallMs: 100 });
+      const kept = new Promise(() => {});
+      wp.track('kept', () => kept);
+      wp.track('abandoned', () => new Promise(() => {}));
+      await sleep(1);
+      global.gc();
+      await sleep(50);
+      spin(200);
+      return typeof kept;
+    },
+    { flags: ['--expose-gc'] },
+  );
+  assert.deepEqual(
+    records.at(-1).inFlight.map(({ label }) => label),
+    ['kept'],
+  );
 });

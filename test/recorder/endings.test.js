@@ -2,7 +2,6 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { until } = require('../support/kit');
 const { weight } = require('../support/log');
 const { launch, scenario } = require('../support/scenario');
 
@@ -15,9 +14,10 @@ async function ending({ wp, spin, sleep }, how) {
   if (how === 'exit') process.exit(3);
   if (how === 'handled')
     process.on('uncaughtException', () => sleep(10).then(() => process.exit(4)));
+  if (how === 'survived') process.on('uncaughtException', () => {});
   if (how === 'handler exits') process.on('uncaughtException', () => process.exit(5));
   if (how === 'rejection') wp.track('rejects', () => Promise.reject('boom'), { slowMs: false });
-  if (['throw', 'handled', 'handler exits'].includes(how)) {
+  if (['throw', 'survived', 'handled', 'handler exits'].includes(how)) {
     setImmediate(() => {
       throw new Error('boom');
     });
@@ -29,7 +29,8 @@ for (const [how, code, crashes] of [
   ['exit', 3, false],
   ['throw', 1, true],
   ['rejection', 1, true],
-  ['handled', 4, false],
+  ['handled', 4, true],
+  ['survived', 0, false],
   ['handler exits', 5, true],
 ]) {
   test(`pending records survive, and the ending is unchanged: ${how}`, async () => {
@@ -93,14 +94,33 @@ test("the signal logs the whole history, beside the application's own handler", 
   assert.ok(weight(records[0], 'longAgo') > 0);
 });
 
-test('SIGTERM as the signal still ends the process', async () => {
-  const run = launch(async ({ wp, sleep }) => {
-    wp.start({ signal: 'SIGTERM', stallMs: false });
-    console.log('ready');
-    await sleep(30_000);
+for (const how of ['terminate', 'exit']) {
+  test(`a worker's held trigger and last stall are logged when it is ended by ${how}`, async () => {
+    const { records } = await scenario(
+      async ({ worker, once }, how) => {
+        const thread = worker(({ wp, spin }) => {
+          wp.start({ slowMs: 10, stallMs: 50 });
+          wp.track('job', () => spin(100));
+          require('node:worker_threads').parentPort.postMessage('done');
+          while (true);
+        });
+        await once(thread, 'message');
+        if (how === 'exit') process.exit();
+        await thread.terminate();
+      },
+      { data: how },
+    );
+    assert.deepEqual(records.map(({ trigger }) => trigger).sort(), ['slow', 'stall']);
   });
-  await until(() => run.stdout);
-  run.child.kill('SIGTERM');
-  const { signal, records } = await run.ended;
-  assert.deepEqual([signal, records.map(({ trigger }) => trigger)], ['SIGTERM', ['signal']]);
+}
+
+test('an exception from a tick after a dump still ends the process', async () => {
+  const { code, stderr } = await launch(async ({ wp }) => {
+    wp.start({ file: false });
+    await wp.dump();
+    process.nextTick(() => {
+      throw new Error('boom');
+    });
+  }).ended;
+  assert.deepEqual([code, /Error: boom/.test(stderr)], [1, true]);
 });

@@ -336,3 +336,25 @@ for (const attribute of [false, true]) {
     assert.doesNotMatch(JSON.stringify(waits), /secret/);
   });
 }
+
+test('a connection that outlasts many runs has one listener, and its requests can be annotated', async () => {
+  const { records } = await scenario(async ({ wp, serve, connect, once }) => {
+    const server = require('node:http').createServer();
+    const socket = connect(await serve(server), '');
+    for (let i = 0; i < 15; i++) {
+      wp.start({ slowMs: 0, stallMs: false });
+      socket.write('POST / HTTP/1.1\r\nHost: test\r\nContent-Length: 1\r\n\r\nx');
+      const [req, res] = await once(server, 'request');
+      if (i === 14) for await (const _ of req) break;
+      wp.annotate(req, { label: `run ${i}` });
+      if (i % 2 === 1) await wp.stop();
+      await once(res.end(), 'finish');
+      await wp.stop();
+    }
+    socket.destroy();
+  });
+  assert.deepEqual(
+    records.map(({ label }) => label),
+    [0, 2, 4, 6, 8, 10, 12, 14].map((i) => `run ${i}`),
+  );
+});
