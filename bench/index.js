@@ -1,4 +1,4 @@
-// What windowprof costs, beside other profilers. docs/performance.md has the method.
+// `npm run bench`: what windowprof costs, beside other profilers. docs/performance.md has the method.
 
 const { execFileSync } = require('node:child_process');
 const os = require('node:os');

@@ -5,7 +5,7 @@
 const http = require('node:http');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { median } = require('./harness/statistics');
-const { Subject, withSubjects } = require('./harness/subject');
+const { STEADY_HEAP, Subject, withSubjects } = require('./harness/subject');
 
 const MB = 1024 * 1024;
 const ALLOWED_GROWTH_MB = 2;
@@ -61,7 +61,7 @@ async function soak([control, profiled], minutes) {
 async function main() {
   const minutes = Number(process.argv[2] ?? 30);
   if (!(minutes >= 1)) throw new Error('usage: node bench/soak.js [MINUTES], at least 1');
-  const servers = [0, 1].map(() => new Subject('churn.js', { flags: ['--expose-gc'] }));
+  const servers = [0, 1].map(() => new Subject('churn.js', { flags: STEADY_HEAP }));
   const { counts, growth } = await withSubjects(servers, () => soak(servers, minutes));
   console.log(`Node ${process.version}`, counts);
   console.log(`Growth after warm-up, beyond the control's: ${growth.toFixed(1)} MB`);

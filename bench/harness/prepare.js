@@ -19,7 +19,6 @@ function link(output, ...inputs) {
 
 function prepare() {
   if (!fs.existsSync(path.join(BENCH, 'node_modules'))) run('npm', 'ci', '--ignore-scripts');
-  run('npm', 'run', '--silent', '--prefix=..', 'build');
   fs.mkdirSync(path.dirname(PROBE), { recursive: true });
   link(PROBE, 'native/probe.cc');
   const objects = fs.readdirSync(OBJECTS, { recursive: true }).filter((f) => f.endsWith('.o'));

@@ -4,7 +4,7 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const { saturate } = require('./load');
 
 /** Requests until V8 has optimized the app, and the cost of one has settled. */
-const WARM_UP = { fastify: 20_000, express: 1500 };
+const WARM_UP = { fastify: 12_000, express: 1000 };
 const MEASURED_SECONDS = 2;
 
 /** Returns their ports. */

@@ -6,9 +6,14 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 
+/** V8 resizes the young generation when it sees fit, which moves RSS in steps of many megabytes. */
+const STEADY_HEAP = ['--expose-gc', '--min-semi-space-size=4', '--max-semi-space-size=4'];
+
+const makeFolder = () => fs.mkdtempSync(path.join(os.tmpdir(), 'windowprof-bench-'));
+
 class Subject {
   #child;
-  #folder = fs.mkdtempSync(path.join(os.tmpdir(), 'windowprof-bench-'));
+  #folder = makeFolder();
   #ended;
 
   /** Logs and profiles go to its working directory. With `core` all its threads stay on that one. */
@@ -47,4 +52,4 @@ async function withSubjects(subjects, use) {
   }
 }
 
-module.exports = { Subject, withSubjects };
+module.exports = { STEADY_HEAP, Subject, makeFolder, withSubjects };

@@ -15,8 +15,10 @@ function printGrowth(name, small, large, unit, target) {
 }
 
 async function printRecords([short, long, varied], rounds) {
-  const shortBytes = await short.call('fill', { ms: 1000, stacks: 100 });
-  const [longBytes] = await Promise.all([
+  const minuteKb = await short.call('claimedKb', 60_000);
+  const tenMinutesKb = await short.call('claimedKb', 600_000);
+  await short.call('fill', { ms: 1000, stacks: 100 });
+  await Promise.all([
     long.call('fill', { ms: 10_000, stacks: 100 }),
     varied.call('fill', { ms: 10_000, stacks: 1000 }),
   ]);
@@ -35,7 +37,7 @@ async function printRecords([short, long, varied], rounds) {
   printGrowth('history: CPU for that record, of 1,000 held', base, longHistory, 'ms', {
     atMost: 1.5,
   });
-  printGrowth('history: 1,000 samples', [shortBytes / 1024], [longBytes / 1024], 'KB', LINEAR);
+  printGrowth('history: memory claimed for 60 s', [minuteKb], [tenMinutesKb], 'KB', LINEAR);
   printGrowth(
     'stacks: CPU for 9,000 samples in 100 functions',
     longWindow,

@@ -3,18 +3,15 @@ const { BARE, WINDOWPROF } = require('../harness/contenders');
 const { saturate } = require('../harness/load');
 const { CORES } = require('../harness/pairs');
 const { startServers } = require('../harness/servers');
-const { Subject, withSubjects } = require('../harness/subject');
+const { STEADY_HEAP, Subject, withSubjects } = require('../harness/subject');
 const { heading, row } = require('../harness/table');
 
 const MB = 1024 * 1024;
 const APPS = ['fastify', 'express'];
 const CONTENDERS = [BARE, BARE, WINDOWPROF];
 
-// V8 sizes the young generation by timing, which would move RSS by more than the history does.
-const FLAGS = ['--expose-gc', '--min-semi-space-size=16', '--max-semi-space-size=16'];
-
 function measure(app, core) {
-  const servers = CONTENDERS.map(() => new Subject('server.js', { core, flags: FLAGS }));
+  const servers = CONTENDERS.map(() => new Subject('server.js', { core, flags: STEADY_HEAP }));
   const rssMb = async (server) => (await server.call('rss')) / MB;
   return withSubjects(servers, async () => {
     await saturate(await startServers(servers, app, CONTENDERS), core, () => sleep(60_000));

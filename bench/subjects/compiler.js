@@ -1,10 +1,13 @@
 // The TypeScript compiler under a profiler.
 
-const { setImmediate: nextTurn } = require('node:timers/promises');
+const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promises');
 const { stopwatchMs, threadCpuMs } = require('../build/probe.node');
 const { startProfiler } = require('../profilers');
 const { compile } = require('../workloads/compile');
 const { answer, processCpuMs } = require('./answer');
+
+/** For the garbage collection that the compiler leaves behind, which is no part of a save. */
+const SETTLE_MS = 100;
 
 let save;
 
@@ -35,6 +38,7 @@ answer({
     const stopwatchBefore = stopwatchMs();
     for (const end = performance.now() + ms; performance.now() < end; await nextTurn())
       steps.next();
+    await sleep(SETTLE_MS);
     const meanwhile = stopwatchMs() - stopwatchBefore;
     const start = threadCpuMs();
     await save(ms);

@@ -10,16 +10,22 @@ const DUMPS = 50;
 let end;
 
 answer({
-  /** Samples every millisecond, to fill it sooner. Returns the bytes that the samples take. */
+  /** Room for a history's samples is claimed at the start. */
+  async claimedKb(historyMs) {
+    windowprof.start({ historyMs });
+    const { memoryBytes } = windowprof.stats();
+    await windowprof.stop();
+    return memoryBytes / 1024;
+  },
+
+  /** Samples every millisecond, to fill it sooner. */
   async fill({ ms, stacks }) {
     const functions = Array.from({ length: stacks }, newFunction);
     windowprof.start({ intervalMs: 1 });
-    const empty = windowprof.stats().memoryBytes;
     end = performance.now() + ms;
     for (let i = 0; performance.now() < end; await nextTurn()) functions[i++ % stacks](2);
     windowprof.pause();
     await windowprof.capture();
-    return windowprof.stats().memoryBytes - empty;
   },
 
   /** Returns the CPU time of all threads for one record of the history's last `ms`. */
