@@ -7,14 +7,21 @@ const CHUNK_BYTES = 1024 * 1024;
 
 /** @typedef {AsyncIterable<Buffer>} Chunks Each is overwritten by the next: copy it to keep it. */
 
-/** One buffer serves throughout, since fresh ones cost more than the reading. @param {string} file */
+/**
+ * One buffer is filled while the other is used. Fresh ones would cost more than the reading.
+ * @param {string} file
+ */
 async function* readChunks(file) {
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  const buffers = [Buffer.allocUnsafe(CHUNK_BYTES), Buffer.allocUnsafe(CHUNK_BYTES)];
   const handle = await fs.promises.open(file);
   try {
-    for (;;) {
-      const { bytesRead } = await handle.read(buffer, 0, CHUNK_BYTES, null);
+    let reading = handle.read(buffers[0], 0, CHUNK_BYTES, null);
+    for (let turn = 1; ; turn++) {
+      const { buffer, bytesRead } = await reading;
       if (bytesRead === 0) return;
+      reading = handle.read(buffers[turn % 2], 0, CHUNK_BYTES, null);
+      // Its failure is thrown above, if the next chunk is ever asked for.
+      reading.catch(() => {});
       yield buffer.subarray(0, bytesRead);
     }
   } finally {
