@@ -21,16 +21,8 @@ const GROUPINGS = {
   },
 };
 
-/**
- * Visits each node that has weight, callers first. Leading bracketed frames are labels and not
- * functions, so they are passed over.
- * @param {Profile} profile
- * @param {KeyOf} keyOf
- * @param {(row: Row, weight: number, caller: Row | undefined) => void} [onCall] Sees each call
- *   that is not inside another of the same row.
- * @returns {Row[]}
- */
-function totals({ tree, self }, keyOf, onCall) {
+/** Each node's weight with its callees', and links to the nodes that have any. @param {Profile} profile */
+function linkWeighted({ tree, self }) {
   const weight = self.slice();
   const firstChild = new Uint32Array(self.length);
   const sibling = new Uint32Array(self.length);
@@ -41,7 +33,20 @@ function totals({ tree, self }, keyOf, onCall) {
     sibling[node] = firstChild[parent];
     firstChild[parent] = node;
   }
+  return { weight, firstChild, sibling };
+}
 
+/**
+ * Visits each node that has weight, callers first. Leading bracketed frames are labels and not
+ * functions, so they are passed over.
+ * @param {Profile} profile
+ * @param {KeyOf} keyOf
+ * @param {(row: Row, weight: number, caller: Row | undefined) => void} [onCall] Sees each call
+ *   that is not inside another of the same row.
+ * @returns {Row[]}
+ */
+function totals({ tree, self }, keyOf, onCall) {
+  const { weight, firstChild, sibling } = linkWeighted({ tree, self });
   const frameOf = frameParser(tree);
   /** @type {Map<string, Row & { open: number }>} */
   const rows = new Map();
