@@ -58,11 +58,35 @@ static wp_time wall_offset(void) {
   return (wall.tv_sec * 1000000 + wall.tv_usec) * WP_US - wp_now();
 }
 
+/* Returns the label's name with a reference, or 0 if the request has not ended. */
+static uint32_t final_label(wp_recorder* recorder, uint32_t owner) {
+  wp_label label;
+  wp_frame spelled;
+  uv_mutex_lock(&recorder->lock);
+  bool ended = wp_labelbook_get(&recorder->labels, owner, &label);
+  uv_mutex_unlock(&recorder->lock);
+  if (!ended) return 0;
+  wp_label_spell(&label, &spelled);
+  /* Not wp_history_intern(), which could evict the samples that the caller is walking. */
+  return wp_names_intern(&recorder->history.names, spelled.bytes, spelled.size);
+}
+
+static void label_samples(wp_recorder* recorder) {
+  uint32_t unlabelled = 0;
+  for (size_t i = 0; i < recorder->history.ticks.count; i++) {
+    wp_tick* tick = wp_history_tick(&recorder->history, i);
+    if (tick->owner == 0 || tick->label != 0 || tick->owner == unlabelled) continue;
+    tick->label = final_label(recorder, tick->owner);
+    if (tick->label == 0) unlabelled = tick->owner;
+  }
+}
+
 static void cut_record(wp_recorder* recorder, wp_job* job) {
   const wp_recorder_options* options = &recorder->options;
   bool logged = job->kind == WP_JOB_LOG && options->writer != NULL;
   job->wants_json =
       job->kind == WP_JOB_CAPTURE || wp_ledger_audience(options->ledger) == WP_LISTENING;
+  if (options->source.attribute) label_samples(recorder); /* More may have ended by now. */
   int wanted = job->wants_json ? WP_WANT_JSON : 0;
   if (logged) wanted |= options->source.json ? WP_WANT_JSON : WP_WANT_COLLAPSED;
 
@@ -102,29 +126,6 @@ static void report_turn(wp_recorder* recorder, const wp_subject* subject) {
   }
   job->subject = *subject;
   serve(recorder, job);
-}
-
-/* Returns the label's name with a reference, or 0 if the request has not ended. */
-static uint32_t final_label(wp_recorder* recorder, uint32_t owner) {
-  wp_label label;
-  wp_frame spelled;
-  uv_mutex_lock(&recorder->lock);
-  bool ended = wp_labelbook_get(&recorder->labels, owner, &label);
-  uv_mutex_unlock(&recorder->lock);
-  if (!ended) return 0;
-  wp_label_spell(&label, &spelled);
-  /* Not wp_history_intern(), which could evict the samples that the caller is walking. */
-  return wp_names_intern(&recorder->history.names, spelled.bytes, spelled.size);
-}
-
-static void label_samples(wp_recorder* recorder) {
-  uint32_t unlabelled = 0;
-  for (size_t i = 0; i < recorder->history.ticks.count; i++) {
-    wp_tick* tick = wp_history_tick(&recorder->history, i);
-    if (tick->owner == 0 || tick->label != 0 || tick->owner == unlabelled) continue;
-    tick->label = final_label(recorder, tick->owner);
-    if (tick->label == 0) unlabelled = tick->owner;
-  }
 }
 
 static void copy_batch(wp_recorder* recorder, wp_batch* batch, wp_time oldest_ask) {
