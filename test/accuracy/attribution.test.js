@@ -1,9 +1,10 @@
 // attribute: true. From Node 24 there are two ways of doing it, and both are tested.
 
 const assert = require('node:assert/strict');
-const { describe, test } = require('node:test');
+const { describe } = require('node:test');
 const { weight } = require('../support/log');
 const { assertWeighs, recordFor, scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 const hasFrames = Number.parseInt(process.versions.node, 10) >= 24;
 const ways = hasFrames ? { frames: [], hooks: ['--no-async-context-frame'] } : { hooks: [] };
@@ -84,6 +85,26 @@ for (const [way, flags] of Object.entries(ways)) {
       assert.ok(own > 0 && own >= 0.9 * weight(record, 'mine'));
       assert.ok(weight(record, '[own]', 'theirs') <= 0.1 * record.blame.own);
       assert.ok(weight(record, '[other GET /:id]', 'theirs') >= 0.9 * weight(record, 'theirs'));
+    });
+
+    test('a neighbour that ends while the record is held keeps its label', async () => {
+      const { records } = await scenario(
+        async ({ wp, spin, sleep }) => {
+          wp.start({ attribute: true, slowMs: false, stallMs: false });
+          const job = wp.track('job', () => sleep(50), { slowMs: 0 });
+          await wp.track('neighbour', async () => {
+            spin(100);
+            await job;
+            await wp.capture();
+          });
+          await sleep(150);
+        },
+        { flags },
+      );
+      assert.deepEqual(
+        records[0].blame.others.map(({ label }) => label),
+        ['neighbour'],
+      );
     });
 
     test("a keep-alive request's late body, and what it tracks, are its own", async () => {

@@ -1,10 +1,10 @@
 // Stalls and hangs.
 
 const assert = require('node:assert/strict');
-const { test } = require('node:test');
 const { sleep, until } = require('../support/kit');
 const { sum, weight } = require('../support/log');
 const { assertNear, assertWeighs, launch, scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 const stallWith = (records, frame) => {
   const found = records.filter((record) => weight(record, frame) > 50);

@@ -1,9 +1,9 @@
 // Weights against time that the scenario itself measured.
 
 const assert = require('node:assert/strict');
-const { test } = require('node:test');
 const { checkRecord, weight } = require('../support/log');
 const { assertNear, assertWeighs, recordFor, scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 test('the middle of three phases of one turn holds itself, and reads the same later', async () => {
   const { result } = await scenario(async ({ wp, spin, sleep }) => {

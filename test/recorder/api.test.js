@@ -3,12 +3,12 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { afterEach, test } = require('node:test');
 const wp = require('../..');
 const { readBack } = require('../support/read-back');
 const { sleep, spin, until } = require('../support/kit');
 const { checkRecord, parseLog, weight } = require('../support/log');
 const { launch, newFolder, scenario } = require('../support/scenario');
+const { test: plainTest } = require('../support/test');
 
 const QUIET = { slowMs: false, stallMs: false, hangMs: false };
 
@@ -19,7 +19,9 @@ function startLogging(options) {
   return Object.assign(() => parseLog(fs.readFileSync(file)), { file });
 }
 
-afterEach(() => wp.stop());
+/** Stops the profiler afterwards. */
+const test = (...args) =>
+  plainTest(...args.slice(0, -1), () => Promise.resolve().then(args.at(-1)).finally(wp.stop));
 
 test('every call but start is harmless when not running', async () => {
   wp.pause();

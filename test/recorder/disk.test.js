@@ -4,11 +4,12 @@ const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { describe, test } = require('node:test');
+const { describe } = require('node:test');
 const { badDisk } = require('../support/bad-disk');
 const { until } = require('../support/kit');
 const { parseLog } = require('../support/log');
 const { launch, newFolder, scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 const labels = (records) => records.map(({ label }) => label);
 const logsIn = (dir) =>

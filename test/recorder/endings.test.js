@@ -1,9 +1,9 @@
 // Exits, crashes and signals: the records get out, and the process ends as it would have.
 
 const assert = require('node:assert/strict');
-const { test } = require('node:test');
 const { weight } = require('../support/log');
 const { launch, scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 async function ending({ wp, spin, sleep }, how) {
   const doomed = () => spin(80);

@@ -1,8 +1,8 @@
 // Labels on real frameworks.
 
 const assert = require('node:assert/strict');
-const { test } = require('node:test');
 const { scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 const summary = (records) => records.map(({ label, http }) => `${label} ${http.status}`);
 

@@ -1,9 +1,9 @@
 // The slow trigger on Node's own servers. With slowMs: 0 every request logs itself.
 
 const assert = require('node:assert/strict');
-const { test } = require('node:test');
 const { weight } = require('../support/log');
 const { assertNear, recordFor, scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 const TRACE = '4bf92f3577b34da6a3ce929d0e0e4736';
 const labels = (records) =>

@@ -2,9 +2,10 @@
 // STRESS=1 runs the full counts, which CI does once.
 
 const assert = require('node:assert/strict');
-const { describe, test } = require('node:test');
+const { describe } = require('node:test');
 const { weight } = require('../support/log');
 const { scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 const STRESS = Boolean(process.env.STRESS);
 const timeout = 600_000;

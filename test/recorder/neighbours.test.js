@@ -3,10 +3,10 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
-const { test } = require('node:test');
 const { weight } = require('../support/log');
 const { assertCoexists } = require('../support/neighbours');
 const { newFolder, scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 test('an inspector session', () =>
   assertCoexists(() => {

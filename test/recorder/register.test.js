@@ -1,11 +1,11 @@
 // Starting with no change to the code: windowprof/register and `windowprof run`.
 
 const assert = require('node:assert/strict');
-const { test } = require('node:test');
 const { optionsFromEnvironment } = require('../../lib/profiler/environment');
 const { RULES } = require('../../lib/profiler/options');
 const { until } = require('../support/kit');
 const { launch, scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 
 const register = require.resolve('../../lib/register.js');
 const run = (...args) => [

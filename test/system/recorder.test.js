@@ -4,10 +4,10 @@ const assert = require('node:assert/strict');
 const { execFileSync, spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { test } = require('node:test');
 const { parseLog, sum } = require('../support/log');
 const { assertCoexists } = require('../support/neighbours');
 const { launch, scenario } = require('../support/scenario');
+const { test } = require('../support/test');
 const { launchChromium } = require('./chromium');
 const { throughSpeedscope } = require('./speedscope');
 
