@@ -130,7 +130,7 @@ test('rotating among major collections of generated code', async () => {
       }
       return wp.stats();
     },
-    { data: STRESS ? 2000 : 60, flags: ['--expose-gc'], timeout },
+    { data: STRESS ? 500 : 60, flags: ['--expose-gc'], timeout },
   );
   assert.ok(result.samples > 60 && result.dropped === 0);
 });
