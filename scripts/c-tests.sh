@@ -10,6 +10,7 @@ trap 'rm -rf "$out"' EXIT
 cc=(clang -std=gnu11 -g -O1 -Wall -Wextra -Werror -Isrc -fno-sanitize-recover=all)
 checked=-fsanitize=address,undefined
 wrap=(test/c/faults.c -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
+core=(src/core/*.c src/core/*/*.c)
 runtime=(src/runtime/*.c test/c/fake_v8.c "${wrap[@]}" -luv -ldl -lpthread)
 reader=()
 for file in src/reader/*.c; do grep -q node_api.h "$file" || reader+=("$file"); done
@@ -17,14 +18,14 @@ for file in src/reader/*.c; do grep -q node_api.h "$file" || reader+=("$file"); 
 # run SANITIZERS NAME [more sources and flags]
 run() {
   echo "== $2 $1"
-  "${cc[@]}" "$1" -o "$out/$2" "test/c/$2.c" src/core/*.c "${@:3}"
+  "${cc[@]}" "$1" -o "$out/$2" "test/c/$2.c" "${core[@]}" "${@:3}"
   "$out/$2"
 }
 
 # fuzz NAME [more sources]
 fuzz() {
   echo "== $1"
-  "${cc[@]}" "$checked,fuzzer" -o "$out/$1" "test/c/$1.c" src/core/*.c "${@:2}"
+  "${cc[@]}" "$checked,fuzzer" -o "$out/$1" "test/c/$1.c" "${core[@]}" "${@:2}"
   "$out/$1" "${length[@]}" -max_len=4096 -len_control=0 2>"$out/log" || { tail -n 60 "$out/log"; exit 1; }
   tail -n 1 "$out/log"
 }

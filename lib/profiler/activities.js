@@ -1,5 +1,5 @@
 // A table of what is going on, in memory that the recorder's thread reads: it builds a `hang`
-// record while JavaScript cannot run. src/core/activity.h has the layout.
+// record while JavaScript cannot run. src/core/record/activity.h has the layout.
 
 const SLOT_BYTES = 256;
 const TEXT_OFFSET = 24;

@@ -3,7 +3,7 @@
 /** The kinds of job, as in src/runtime/job.h. */
 const Job = Object.freeze({ LOG: 0, CAPTURE: 1, BARRIER: 2, FLUSH: 3, STALL: 4 });
 
-/** As in src/core/record.h. */
+/** As in src/core/record/record.h. */
 const TRIGGER_NUMBERS = Object.freeze({
   manual: 0,
   slow: 1,

@@ -6,7 +6,7 @@
 #include <node_api.h>
 #include <stdbool.h>
 
-#include "core/activity.h"
+#include "core/record/activity.h"
 #include "core/text.h"
 
 typedef struct {

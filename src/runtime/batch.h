@@ -3,7 +3,7 @@
 #ifndef WP_RUNTIME_BATCH_H
 #define WP_RUNTIME_BATCH_H
 
-#include "core/spans.h"
+#include "core/history/spans.h"
 #include "v8/sampler.h"
 
 /* `owner` runs from `time` until the next mark. */

@@ -2,7 +2,7 @@
 #ifndef WP_RUNTIME_INGEST_H
 #define WP_RUNTIME_INGEST_H
 
-#include "core/history.h"
+#include "core/history/history.h"
 #include "runtime/batch.h"
 
 /* Copies the samples from the batch's own stretch of time, and its deoptimizations, and fills in

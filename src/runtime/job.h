@@ -3,7 +3,7 @@
 #ifndef WP_RUNTIME_JOB_H
 #define WP_RUNTIME_JOB_H
 
-#include "core/record.h"
+#include "core/record/record.h"
 
 /* lib/profiler/native.js has the same numbers. */
 typedef enum {

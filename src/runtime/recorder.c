@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "core/labelbook.h"
-#include "core/turns.h"
+#include "core/record/labelbook.h"
+#include "core/record/turns.h"
 #include "runtime/ingest.h"
 
 /* Kept beyond the promised history, for triggers that are held before they become records. */

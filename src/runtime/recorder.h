@@ -3,7 +3,7 @@
 #ifndef WP_RUNTIME_RECORDER_H
 #define WP_RUNTIME_RECORDER_H
 
-#include "core/label.h"
+#include "core/record/label.h"
 #include "runtime/batch.h"
 #include "runtime/ledger.h"
 #include "runtime/watch.h"

@@ -3,7 +3,7 @@
 #ifndef WP_RUNTIME_WATCH_H
 #define WP_RUNTIME_WATCH_H
 
-#include "core/spans.h"
+#include "core/history/spans.h"
 #include "runtime/platform.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #define WP_TEST_MADE_UP_H
 
 #include "check.h"
-#include "core/record.h"
+#include "core/record/record.h"
 
 #define MS(ms) ((wp_time)((ms)*1e6))
 

@@ -1,7 +1,7 @@
 /* Frames and labels as they are spelled. */
 
 #include "check.h"
-#include "core/labelbook.h"
+#include "core/record/labelbook.h"
 
 static wp_frame spelled;
 

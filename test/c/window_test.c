@@ -1,7 +1,7 @@
 /* Who gets the time, and which turns are stalls and hangs. */
 
-#include "core/window.h"
-#include "core/turns.h"
+#include "core/history/window.h"
+#include "core/record/turns.h"
 #include "made_up.h"
 
 static wp_history history;

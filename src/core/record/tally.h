@@ -3,7 +3,7 @@
 #ifndef WP_CORE_TALLY_H
 #define WP_CORE_TALLY_H
 
-#include "core/record.h"
+#include "core/record/record.h"
 
 /* Whose time it was. Any smaller value is a label in the tally's `labels`: another request's. */
 #define WP_NOBODY 0

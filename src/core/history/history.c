@@ -1,4 +1,4 @@
-#include "core/history.h"
+#include "core/history/history.h"
 
 #include <string.h>
 

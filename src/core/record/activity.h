@@ -11,7 +11,7 @@
 #include <stdbool.h>
 
 #include "core/clock.h"
-#include "core/label.h"
+#include "core/record/label.h"
 
 typedef struct {
   double start; /* On the performance.now() clock. 0 while the slot is unused or being written. */

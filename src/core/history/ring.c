@@ -1,4 +1,4 @@
-#include "core/ring.h"
+#include "core/history/ring.h"
 
 #include <string.h>
 

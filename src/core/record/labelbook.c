@@ -1,4 +1,4 @@
-#include "core/labelbook.h"
+#include "core/record/labelbook.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
-#include "core/header.h"
+#include "core/record/header.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-#include "core/window.h"
+#include "core/history/window.h"
 
 #define LIST_MAX 20
 

@@ -1,9 +1,9 @@
-#include "core/tally.h"
+#include "core/record/tally.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/window.h"
+#include "core/history/window.h"
 
 typedef struct {
   wp_tally* tally;

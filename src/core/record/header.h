@@ -2,7 +2,7 @@
 #ifndef WP_CORE_HEADER_H
 #define WP_CORE_HEADER_H
 
-#include "core/tally.h"
+#include "core/record/tally.h"
 
 extern const char* const wp_trigger_names[WP_TRIGGERS];
 

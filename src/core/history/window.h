@@ -7,7 +7,7 @@
 #ifndef WP_CORE_WINDOW_H
 #define WP_CORE_WINDOW_H
 
-#include "core/history.h"
+#include "core/history/history.h"
 
 typedef struct {
   const wp_tick* tick; /* NULL for WP_IDLE and WP_UNSAMPLED. */

@@ -1,9 +1,9 @@
-#include "core/lines.h"
+#include "core/record/lines.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/header.h"
+#include "core/record/header.h"
 
 /* Set in a node's name when it is one of the marks, not one of the history's names. */
 #define MARK (UINT32_C(1) << 31)

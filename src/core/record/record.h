@@ -3,8 +3,8 @@
 #ifndef WP_CORE_RECORD_H
 #define WP_CORE_RECORD_H
 
-#include "core/activity.h"
-#include "core/history.h"
+#include "core/history/history.h"
+#include "core/record/activity.h"
 #include "core/text.h"
 
 typedef enum { WP_MANUAL, WP_SLOW, WP_STALL, WP_HANG, WP_SIGNAL, WP_CRASH, WP_TRIGGERS } wp_trigger;

@@ -1,4 +1,4 @@
-#include "core/timeline.h"
+#include "core/record/timeline.h"
 
 #include <stdlib.h>
 

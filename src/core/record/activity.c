@@ -1,4 +1,4 @@
-#include "core/activity.h"
+#include "core/record/activity.h"
 
 #include "core/memory.h"
 

@@ -1,4 +1,4 @@
-#include "core/window.h"
+#include "core/history/window.h"
 
 /* With no sample for more than this many intervals, the thread was not being sampled. */
 #define GAP_INTERVALS 3

@@ -1,6 +1,6 @@
-#include "core/turns.h"
+#include "core/record/turns.h"
 
-#include "core/window.h"
+#include "core/history/window.h"
 
 static void follow(wp_turns* turns, uint32_t turn) {
   if (turns->turn == turn) return;

@@ -1,4 +1,4 @@
-#include "core/label.h"
+#include "core/record/label.h"
 
 #include <stdbool.h>
 #include <string.h>

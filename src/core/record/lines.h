@@ -3,7 +3,7 @@
 #ifndef WP_CORE_LINES_H
 #define WP_CORE_LINES_H
 
-#include "core/tally.h"
+#include "core/record/tally.h"
 
 typedef struct {
   uint32_t node;

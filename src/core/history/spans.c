@@ -1,4 +1,4 @@
-#include "core/spans.h"
+#include "core/history/spans.h"
 
 static bool may_absorb(const wp_spans* spans, const wp_span* last, const wp_span* next) {
   if (last->turn != 0 || next->turn != 0 || last->end != next->start) return false;

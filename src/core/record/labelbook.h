@@ -3,8 +3,8 @@
 #ifndef WP_CORE_LABELBOOK_H
 #define WP_CORE_LABELBOOK_H
 
-#include "core/label.h"
 #include "core/memory.h"
+#include "core/record/label.h"
 
 typedef struct {
   uint64_t position;

@@ -6,8 +6,8 @@
 #ifndef WP_CORE_HISTORY_H
 #define WP_CORE_HISTORY_H
 
-#include "core/ring.h"
-#include "core/spans.h"
+#include "core/history/ring.h"
+#include "core/history/spans.h"
 #include "core/tree.h"
 
 /* In the order of a header's `spent`. */

@@ -2,7 +2,7 @@
 #ifndef WP_CORE_TIMELINE_H
 #define WP_CORE_TIMELINE_H
 
-#include "core/lines.h"
+#include "core/record/lines.h"
 
 /* Adds a JSON array of at most `max_pairs` pairs of line and milliseconds, which add up to the
  * tally's. If they all fit, each line's pairs add up to its weight too. */

@@ -1,10 +1,10 @@
-#include "core/record.h"
+#include "core/record/record.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/header.h"
-#include "core/timeline.h"
+#include "core/record/header.h"
+#include "core/record/timeline.h"
 
 /* Keeps the closing line below 64 KiB. */
 #define TIMELINE_MAX_BYTES 64000
