@@ -13,7 +13,18 @@ const LONGEST_SECONDS = 120;
 
 /** Runs `meanwhile()` while wrk, on `core`, sends each server as much as it can take. */
 async function saturate(ports, core, meanwhile) {
-  const wrk = ['--cpu-list', String(core), 'wrk', '-t1', '-c16', `-d${LONGEST_SECONDS}s`];
+  // As a batch job it does not preempt the server at every response.
+  const wrk = [
+    '--cpu-list',
+    String(core),
+    'chrt',
+    '--batch',
+    '0',
+    'wrk',
+    '-t1',
+    '-c16',
+    `-d${LONGEST_SECONDS}s`,
+  ];
   const loads = ports.map((port) => run('taskset', [...wrk, `http://${HOST}:${port}${PATH}`]));
   const ended = Promise.race(loads).then(() => Promise.reject(new Error('wrk ended too soon')));
   try {

@@ -2,10 +2,10 @@
 
 const { setTimeout: sleep } = require('node:timers/promises');
 const { saturate } = require('./load');
+const { repeat } = require('./statistics');
 
 /** Requests until V8 has optimized the app, and the cost of one has settled. */
-const WARM_UP = { fastify: 12_000, express: 1000 };
-const MEASURED_SECONDS = 2;
+const WARM_UP = { fastify: 25_000, express: 2000 };
 
 /** Returns their ports. */
 function startServers(servers, app, contenders) {
@@ -18,13 +18,21 @@ async function untilWarm(servers, app) {
   while ((await usages(servers)).some(({ served }) => served < WARM_UP[app])) await sleep(200);
 }
 
-/** Each server's CPU for a request, in microseconds, while `wait(seconds)` runs. */
-async function cpuPerRequest(servers, wait) {
+async function readSecond(servers, wait) {
   const before = await usages(servers);
-  await wait(MEASURED_SECONDS);
+  await wait(1);
   return (await usages(servers)).map(
     ({ cpuMs, served }, i) => ((cpuMs - before[i].cpuMs) * 1000) / (served - before[i].served),
   );
+}
+
+/**
+ * Two servers' CPU for a request, in microseconds, while `wait(seconds)` runs. Of three seconds it
+ * takes the one with the middle ratio, since a late burst of V8's optimizer can spoil any one.
+ */
+async function cpuPerRequest(servers, wait) {
+  const seconds = await repeat(3, () => readSecond(servers, wait));
+  return seconds.sort((a, b) => a[1] / a[0] - b[1] / b[0])[1];
 }
 
 /** A job for harness/pairs.js: CPU per request under full load. */

@@ -53,7 +53,6 @@ async function addedAtRate(perSecond, rounds) {
     const ports = await startServers(servers, 'fastify', contenders);
     await saturate(ports, core, () => untilWarm(servers, 'fastify'));
     const load = (seconds) => Promise.all(ports.map((port) => pace(port, perSecond, seconds)));
-    await load(1); // V8 adapts to the new client.
     return cpuPerRequest(servers, load);
   }
   const job = { script: 'server.js', measure };

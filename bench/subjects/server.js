@@ -1,8 +1,16 @@
 // A web server of workloads/ under a profiler.
 
+const { executionAsyncResource } = require('node:async_hooks');
 const { once } = require('node:events');
 const { startProfiler } = require('../profilers');
 const { answer, processCpuMs } = require('./answer');
+
+// If a major collection comes while no process.nextTick() entry is alive, V8 forgets their shape and
+// makes them the slow way from then on. Start-up decides that by chance, and it can outweigh any
+// profiler, so every contender keeps one entry.
+process.nextTick(() => {
+  globalThis.keptTick = executionAsyncResource();
+});
 
 let served = 0;
 let save;
