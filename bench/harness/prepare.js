@@ -21,11 +21,13 @@ function prepare() {
   if (!fs.existsSync(path.join(BENCH, 'node_modules'))) run('npm', 'ci', '--ignore-scripts');
   fs.mkdirSync(path.dirname(PROBE), { recursive: true });
   link(PROBE, 'native/probe.cc');
-  const objects = fs.readdirSync(OBJECTS, { recursive: true }).filter((f) => f.endsWith('.o'));
+  const objects = fs
+    .readFileSync(path.join(BENCH, '../binding.gyp'), 'utf8')
+    .match(/src\/[\w/]+(?=\.cc?')/g);
   link(
     'build/timed.node',
     'native/stopwatch.cc',
-    ...objects.map((file) => path.join(OBJECTS, file)),
+    ...objects.map((file) => path.join(OBJECTS, `${file}.o`)),
     PROBE,
     '-Wl,--wrap=wp_rotation_answer,--wrap=wp_rotation_want',
   );
