@@ -2,8 +2,9 @@
 
 #define OVERLAP_INTERVALS 2
 
-/* Deleting a profile blocks the loop for about 0.2 microseconds a node. */
-#define LARGE_PROFILE_CALLS 1000
+/* Deleting a profile blocks the loop for a time that grows with its nodes. Short periods shorten
+ * each pause but cost more in all, since every profile repeats the nodes near the root. */
+#define LARGE_PROFILE_CALLS 8000
 #define SHORTEST_PERIOD (200 * WP_MS)
 
 /* A sampler that is only starved of CPU recovers sooner than this. */
