@@ -11,6 +11,7 @@ const { now } = require('./clock');
 const { Job } = require('./native');
 const { Recorder } = require('./recorder');
 const { renewWhenGrown } = require('./renewal');
+const { keepTickShape } = require('./tick-shape');
 
 /** @import { DumpResult, ProfileRecord, Stats } from '../index' */
 /** @import { CheckedAnnotation, CheckedWindow } from './arguments' */
@@ -41,6 +42,7 @@ class Profiler {
 
   /** @param {import('./options').Settings} settings @param {import('./listeners').Listeners} listeners */
   constructor(settings, listeners) {
+    keepTickShape();
     const recorder = new Recorder(settings, listeners);
     this.#recorder = recorder;
     this.#incidents = new Incidents(settings.maxRecordsPerMinute, {
