@@ -8,6 +8,7 @@
 /* What is known of one node of the profile. */
 typedef struct {
   uint32_t samples;
+  wp_time reach;   /* Of all its samples. */
   uint32_t name;   /* Its frame, in the history's names, once a sample has needed it. */
   uint32_t deopts; /* How many have been copied. */
 } call_info;
@@ -34,6 +35,14 @@ static bool within(wp_bracket bracket, wp_time time) {
   return time >= bracket.before - WP_US && time <= bracket.after + WP_US;
 }
 
+/* The time that is nearer to a sample than to any other, up to an interval. */
+static wp_time reach_of(const ingester* in, const wp_sample* sample) {
+  wp_time interval = in->history->interval;
+  wp_time before = sample > in->samples ? sample->time - sample[-1].time : interval;
+  wp_time after = sample + 1 < in->samples + in->count ? sample[1].time - sample->time : interval;
+  return (WP_MIN(before, interval) + WP_MIN(after, interval)) / 2 + 1;
+}
+
 static int gather(ingester* in) {
   wp_batch* batch = in->batch;
   size_t total = wp_profile_sample_count(batch->profile);
@@ -57,7 +66,11 @@ static int gather(ingester* in) {
 
   in->calls = calloc(batch->call_count + 1, sizeof(*in->calls));
   if (in->calls == NULL) return WP_ENOMEM;
-  for (size_t i = 0; i < in->count; i++) in->calls[wp_call_id(in->samples[i].call)].samples++;
+  for (size_t i = 0; i < in->count; i++) {
+    call_info* info = &in->calls[wp_call_id(in->samples[i].call)];
+    info->samples++;
+    info->reach += reach_of(in, &in->samples[i]);
+  }
   return 0;
 }
 
@@ -115,15 +128,24 @@ static int add_tick(ingester* in, const wp_sample* sample, wp_tick tick) {
   return wp_history_add_tick(in->history, tick, in->path, depth);
 }
 
-/* Deoptimizations add samples, but only ticks add hits, so a node's samples share its hits. */
+/* Deoptimizations add samples, but only ticks add hits, so a node's samples share its hits. They do
+ * so by reach, or a burst of hundreds in one millisecond would take the weight of the real ticks.
+ */
+static uint16_t weight_of(const ingester* in, const wp_sample* sample) {
+  const call_info* info = &in->calls[wp_call_id(sample->call)];
+  uint32_t hits = wp_call_hits(sample->call);
+  if (hits >= info->samples) return WP_WHOLE_TICK;
+  double ticks = (double)hits * (double)reach_of(in, sample) / (double)info->reach;
+  return (uint16_t)(WP_MIN(ticks, 1) * WP_WHOLE_TICK);
+}
+
 static int copy_sample(ingester* in, const wp_sample* sample, size_t* copied) {
-  uint64_t samples = in->calls[wp_call_id(sample->call)].samples;
-  uint64_t hits = WP_MIN(wp_call_hits(sample->call), samples);
-  if (hits == 0) return 0;
+  uint16_t weight = weight_of(in, sample);
+  if (weight == 0) return 0;
 
   wp_tick tick = {.time = sample->time,
                   .owner = in->batch->marks == NULL ? 0 : owner_at(in, sample->time),
-                  .weight = (uint16_t)WP_MAX(hits * WP_WHOLE_TICK / samples, 1),
+                  .weight = weight,
                   .kind = (uint8_t)kind_of(sample)};
   int status = add_tick(in, sample, tick);
   if (status != 0) { /* The names held for this batch may be what fills the budget. */
