@@ -53,18 +53,23 @@ static void file_sample(wp_profile* profile, wp_time time, bool tick) {
   profile->samples[profile->count++] = (wp_sample){time, &profile->calls[tick], WP_IN_JS};
 }
 
+void fake_v8_file_tick(wp_time taken) {
+  uv_mutex_lock(&fake.lock);
+  for (size_t i = 0; i < 2; i++) file_sample(fake.running[i], taken, true);
+  uv_mutex_unlock(&fake.lock);
+}
+
 /* Like V8, files each tick one interval after taking it. */
 static void sample(void* unused) {
   (void)unused;
   wp_time taken = 0;
   for (bool running = true; running;) {
     uv_sleep((unsigned)(fake.interval / WP_MS));
-    uv_mutex_lock(&fake.lock);
-    for (size_t i = 0; i < 2; i++) file_sample(fake.running[i], taken, true);
-    running = is_running();
-    fake_v8.ticks += running && taken != 0;
-    uv_mutex_unlock(&fake.lock);
+    if (!fake_v8.by_hand) fake_v8_file_tick(taken);
     taken = wp_now();
+    uv_mutex_lock(&fake.lock);
+    running = is_running();
+    uv_mutex_unlock(&fake.lock);
   }
 }
 
@@ -116,6 +121,8 @@ wp_profile* wp_sampler_stop(wp_sampler* sampler, uint32_t id) {
   sampler->running[place] = NULL;
   uv_mutex_unlock(&sampler->lock);
   CHECK(profile != NULL && profile->id == id);
+  const wp_profile* successor = sampler->running[1 - place];
+  if (successor != NULL) fake_v8.last_overlap = wp_now() - successor->start;
   if (!is_running()) {
     CHECK_INT(uv_thread_join(&sampler->thread), 0);
     fake_v8.wedged = false;

@@ -10,14 +10,17 @@
 typedef struct {
   atomic_bool wedged;        /* Files no samples, until its thread is restarted. */
   atomic_bool collecting;    /* A major collection has always just ended. */
-  atomic_long ticks;         /* Filed. */
+  atomic_bool by_hand;       /* Its thread files no ticks. */
   atomic_int unsafe_deletes; /* Made while collecting, with the thread running. */
   atomic_int profiles;       /* Not yet deleted. */
   atomic_int most_profiles;
   atomic_int renewals;
+  wp_time last_overlap; /* How long the last two profiles ran together. */
 } fake_v8_state;
 
 extern fake_v8_state fake_v8;
+
+void fake_v8_file_tick(wp_time taken);
 
 /* What V8 does between two statements. */
 void fake_v8_serve_interrupt(void);

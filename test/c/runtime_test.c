@@ -139,14 +139,33 @@ static void records_are_written_in_order_and_all_accounted_for(void) {
   close_profiler();
 }
 
-static void no_tick_is_counted_twice_and_rotations_lose_few(void) {
-  fake_v8.ticks = 0;
+/* Each tick is taken before a dump, which may rotate, and filed after it. */
+static void rotations_neither_lose_a_tick_nor_count_it_twice(void) {
+  fake_v8.by_hand = true;
   CHECK_INT(start(WP_NEVER), 0);
-  AWAIT(fake_v8.ticks >= 300, dump_and_turn());
-  wp_profiler_drain(&profiler, true);
-  /* Without the overlap a third would be lost. Some are, when the fake's thread is kept waiting. */
-  CHECK(counts().samples <= (uint64_t)fake_v8.ticks &&
-        counts().samples >= (uint64_t)fake_v8.ticks * 4 / 5);
+  for (int i = 0; i < 300; i++) {
+    uv_sleep(1); /* A sample within a microsecond of a start is taken for the start's own. */
+    wp_time taken = wp_now();
+    uv_sleep(1);
+    dump();
+    fake_v8_file_tick(taken);
+    turn();
+  }
+  wp_rotation_pause(&profiler.rotation);
+  check_accounts();
+  CHECK_INT(counts().samples, 300);
+  close_profiler();
+  fake_v8.by_hand = false;
+}
+
+static void a_profile_runs_on_for_two_intervals_after_its_successor_starts(void) {
+  CHECK_INT(start(WP_NEVER), 0);
+  for (int i = 0; i < 20; i++) {
+    fake_v8.last_overlap = 0;
+    dump();
+    AWAIT(fake_v8.last_overlap != 0, turn());
+    CHECK(fake_v8.last_overlap >= 2 * profiler.options.interval);
+  }
   close_profiler();
 }
 
@@ -231,7 +250,8 @@ int main(void) {
   CHECK_INT(uv_loop_init(&loop), 0);
   CHECK_INT(uv_loop_configure(&loop, UV_METRICS_IDLE_TIME), 0);
   RUN(records_are_written_in_order_and_all_accounted_for);
-  RUN(no_tick_is_counted_twice_and_rotations_lose_few);
+  RUN(rotations_neither_lose_a_tick_nor_count_it_twice);
+  RUN(a_profile_runs_on_for_two_intervals_after_its_successor_starts);
   RUN(a_blocked_thread_is_logged_while_it_blocks);
   RUN(a_wedged_sampler_is_restarted);
   RUN(no_profile_is_deleted_in_the_wake_of_a_collection);
