@@ -1,12 +1,11 @@
 // `node -r windowprof/register app.js`: starts the profiler with options from the environment.
 // Whatever goes wrong, the application runs.
 
-const threads = require('node:worker_threads');
-
 const WARNED = 'windowprof.register.warned';
 
 /** Workers inherit the note, so that they do not repeat it. @param {string} message */
 function warnOnce(message) {
+  const threads = require('node:worker_threads');
   if (threads.getEnvironmentData(WARNED)) return;
   threads.setEnvironmentData(WARNED, true);
   process.emitWarning(message, { type: 'WindowprofWarning', code: 'WINDOWPROF_NOT_STARTED' });

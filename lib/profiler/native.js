@@ -61,6 +61,7 @@ const TRIGGER_NUMBERS = Object.freeze({
  * @typedef {object} Addon
  * @property {(settings: NativeSettings) => { handle?: Handle, part?: string, code: string, cause: string }} open
  * @property {(methodAndTarget: string) => string} mask
+ * @property {boolean} onDefaultLoop No worker is.
  * @property {(h: Handle, ...job: JobArguments) => boolean} ask
  * @property {(h: Handle, ...job: JobArguments | []) => void} hold
  * @property {(h: Handle) => News | undefined} collect

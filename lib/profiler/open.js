@@ -3,7 +3,6 @@
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
-const { threadId } = require('node:worker_threads');
 const { origin } = require('./clock');
 const { fail } = require('./errors');
 const { membersOf } = require('./members');
@@ -20,19 +19,22 @@ const DESCRIPTORS = new Map([
   ['/dev/stderr', 2],
 ]);
 
-/** @param {string} file */
-function expand(file) {
+/** Only a worker has loaded node:worker_threads already, which takes up to 15 ms. @param {Addon} addon */
+const threadIdOf = (addon) => (addon.onDefaultLoop ? 0 : require('node:worker_threads').threadId);
+
+/** @param {string} file @param {number} threadId */
+function expand(file, threadId) {
   /** @type {Record<string, string | number>} */
   const values = { '%p': process.pid, '%i': threadId, '%t': Date.now(), '%%': '%' };
   return path.resolve(file.replace(/%./g, (field) => String(values[field])));
 }
 
-/** @param {Settings} settings */
-function destination({ file, maxFileMb }) {
+/** @param {Settings} settings @param {number} threadId */
+function destination({ file, maxFileMb }, threadId) {
   if (file === false || DESCRIPTORS.has(file)) {
     return { descriptor: DESCRIPTORS.get(file || '') ?? -1, maxFileBytes: 0 };
   }
-  const resolved = expand(file);
+  const resolved = expand(file, threadId);
   // Behind such a path is a file that somebody else opened, and it is not ours to rename.
   const borrowed = /^\/(proc|dev\/fd)\//.test(resolved);
   const maxFileBytes = maxFileMb && !borrowed ? Math.ceil(maxFileMb * MB) : 0;
@@ -62,12 +64,13 @@ function randomRun() {
  */
 function open(addon, settings, shared) {
   const cwd = process.cwd();
+  const threadId = threadIdOf(addon);
   const { intervalMs } = settings;
   const place = { pid: process.pid, thread: threadId, host: os.hostname(), cwd, intervalMs };
   /** @type {NativeSettings} */
   const native = {
     ...shared,
-    ...destination(settings),
+    ...destination(settings, threadId),
     run: randomRun(),
     place: `,${JSON.stringify(place).slice(1, -1)}`,
     defaults: membersOf({ tags: settings.tags }),

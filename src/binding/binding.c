@@ -250,6 +250,10 @@ napi_value wp_binding_init(napi_env env, napi_value exports) {
   wp_js js = {env, napi_ok};
   export_function(&js, exports, "open", open_session, NULL);
   export_function(&js, exports, "mask", mask, NULL);
+  uv_loop_t* loop = NULL;
+  if (WP_TRY(&js, napi_get_uv_event_loop(env, &loop))) {
+    wp_js_set(&js, exports, "onDefaultLoop", wp_js_from_bool(&js, loop == uv_default_loop()));
+  }
   for (size_t i = 0; i < sizeof(methods) / sizeof(methods[0]); i++) {
     export_function(&js, exports, methods[i].name, call_method, &methods[i]);
   }
