@@ -76,7 +76,7 @@ function open(addon, settings, shared) {
     defaults: membersOf({ tags: settings.tags }),
     cwd: cwd.replaceAll(path.sep, '/'),
     perfMap: settings.perfMap ? perfMapPath() : undefined,
-    origin: origin(),
+    origin,
     json: settings.format === 'json',
     attribute: settings.attribute,
     intervalMs,
