@@ -65,6 +65,16 @@ int wp_thread_start(uv_thread_t* thread, uv_thread_cb run, void* argument) {
 #endif
 }
 
+static void do_nothing(void* unused) {
+  (void)unused;
+}
+
+int wp_thread_probe(void) {
+  uv_thread_t thread;
+  int status = wp_thread_start(&thread, do_nothing, NULL);
+  return status != 0 ? status : uv_thread_join(&thread);
+}
+
 void wp_trim_heap(void) {
 #ifdef __GLIBC__
   malloc_trim(0);

@@ -20,6 +20,9 @@ int wp_monitor_init(uv_mutex_t* lock, uv_cond_t* condition);
 /* Starts a thread that receives no signals. It should call wp_thread_settle() first. */
 int wp_thread_start(uv_thread_t* thread, uv_thread_cb run, void* argument);
 
+/* Returns 0 if a thread can be started just now, or else a libuv error. */
+int wp_thread_probe(void);
+
 /* Names the calling thread, and keeps its wake-ups from preempting the JavaScript thread. */
 void wp_thread_settle(const char* name);
 

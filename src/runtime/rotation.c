@@ -112,9 +112,11 @@ static void reclaim(wp_rotation* rotation) {
 int wp_rotation_resume(wp_rotation* rotation) {
   if (rotation->current != NULL) return 0;
   reclaim(rotation);
+  int status = wp_thread_probe(); /* V8 aborts the process if it cannot start its own. */
+  if (status != 0) return status;
   wp_batch* batch = start_batch(rotation);
   if (batch == NULL) return UV_ENOMEM;
-  int status = wp_watch_start(rotation->watch, &batch->spans, batch->start.before);
+  status = wp_watch_start(rotation->watch, &batch->spans, batch->start.before);
   if (status != 0) {
     stop_profile(rotation, batch);
     wp_batch_destroy(batch);

@@ -5,7 +5,7 @@ const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 const { describe } = require('node:test');
-const { badDisk } = require('../support/bad-disk');
+const { badSystem } = require('../support/bad-system');
 const { until } = require('../support/kit');
 const { parseLog } = require('../support/log');
 const { launch, newFolder, scenario } = require('../support/scenario');
@@ -166,7 +166,7 @@ describe('with faults injected', { skip: process.platform !== 'linux', concurren
           await wp.dump({ label: 'after' });
           return { reasons, warnings, stats: wp.stats() };
         },
-        { data: fault, env: badDisk() },
+        { data: fault, env: badSystem() },
       );
       const lost = reason ? 2 : 0;
       assert.deepEqual(
@@ -203,7 +203,7 @@ describe('with faults injected', { skip: process.platform !== 'linux', concurren
         await wp.stop();
         return { asked: dumps.length, captured, reasons, memoryBytes, warnings, stats: wp.stats() };
       },
-      { env: badDisk() },
+      { env: badSystem() },
     );
     assert.deepEqual(
       [result.reasons, result.warnings],
@@ -241,7 +241,7 @@ describe('with faults injected', { skip: process.platform !== 'linux', concurren
           if (how === 'stop') await wp.stop();
           else if (how !== 'natural') process.exit(0);
         },
-        { data: how, env: badDisk() },
+        { data: how, env: badSystem() },
       ).ended;
       assert.equal(run.code, 0);
       assert.ok(Date.now() - Number(run.stdout) < 3500);
@@ -258,7 +258,7 @@ describe('with faults injected', { skip: process.platform !== 'linux', concurren
         fs.writeFileSync('step', '');
         return [before, await wp.capture({ since, until })];
       },
-      { env: badDisk() },
+      { env: badSystem() },
     );
     assert.deepEqual(result[1].stacks, result[0].stacks);
     assert.equal(

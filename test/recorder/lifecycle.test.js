@@ -3,6 +3,7 @@
 
 const assert = require('node:assert/strict');
 const { describe } = require('node:test');
+const { badSystem } = require('../support/bad-system');
 const { weight } = require('../support/log');
 const { scenario } = require('../support/scenario');
 const { test } = require('../support/test');
@@ -116,6 +117,37 @@ test('children can be spawned at a 1 ms interval', async () => {
     return output + ballast[0];
   });
   assert.equal(result, `${'ab'.repeat(10)}1`);
+});
+
+test('at the limit of threads, resume() warns and start() throws, and both work again later', {
+  skip: process.platform !== 'linux',
+}, async () => {
+  const { result } = await scenario(
+    async ({ wp, fs, spin, until }) => {
+      const seen = [];
+      wp.on('warning', ({ code }) => seen.push(code));
+      wp.start({ file: false, stallMs: false });
+      wp.pause();
+      fs.writeFileSync('crowded', '');
+      wp.resume();
+      await until(() => seen.length > 0);
+      fs.rmSync('crowded');
+      wp.resume();
+      await until(async () => (await wp.capture({ since: spin(30).since })).spent.js > 0);
+      await wp.stop();
+      fs.writeFileSync('crowded', '');
+      try {
+        wp.start({ file: false });
+      } catch ({ code }) {
+        seen.push(code);
+      }
+      fs.rmSync('crowded');
+      wp.start({ file: false });
+      return seen;
+    },
+    { env: badSystem() },
+  );
+  assert.deepEqual(result, ['WINDOWPROF_SAMPLER_STOPPED', 'EAGAIN']);
 });
 
 test('rotating among major collections of generated code', async () => {

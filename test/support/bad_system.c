@@ -1,12 +1,15 @@
-/* Preloaded into Node, makes the disk and the wall clock misbehave. While a file named `fault` is
- * in the working folder, its first letter says what happens to writes to files named *.log:
+/* Preloaded into Node, makes the system misbehave. While a file named `fault` is in the working
+ * folder, its first letter says what happens to writes to files named *.log:
  *   f  the disk is full     e  an I/O error      s  writes are short
  *   t  a write is torn, and the disk is full     b  writes block
- * While there is a file named `step`, the wall clock is a day behind. */
+ * While there is a file named `step`, the wall clock is a day behind.
+ * While there is one named `crowded`, no thread can be started. */
 
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -42,6 +45,12 @@ ssize_t write(int file, const void* bytes, size_t size) {
 ssize_t writev(int file, const struct iovec* parts, int count) {
   if (fault_for(file) != 0) return write(file, parts[0].iov_base, parts[0].iov_len);
   return syscall(SYS_writev, file, parts, count);
+}
+
+int pthread_create(pthread_t* restrict thread, const pthread_attr_t* restrict options,
+                   void* (*run)(void*), void* restrict argument) {
+  __typeof__(pthread_create)* real = dlsym(RTLD_NEXT, "pthread_create");
+  return access("crowded", F_OK) == 0 ? EAGAIN : real(thread, options, run, argument);
 }
 
 int gettimeofday(struct timeval* restrict time, void* restrict zone) {
