@@ -46,14 +46,14 @@ function printPairs(results) {
   }
 }
 
-/** What each profiler adds to a job. `target` is windowprof's, over no profiler. */
-async function printOverheads(job, rounds, target) {
+/** What each profiler adds to a job. `target` is windowprof's, over no profiler. `more` are pairs. */
+async function printOverheads(job, rounds, { target, more = [] } = {}) {
   const pairs = [CONTROL, ...ALWAYS_ON].map((candidate) => ({
     baseline: NONE,
     candidate,
     target: candidate === WINDOWPROF ? target : undefined,
   }));
-  pairs.push({ baseline: BARE, candidate: WINDOWPROF, target: { atMost: 1 } });
+  pairs.push({ baseline: BARE, candidate: WINDOWPROF, target: { atMost: 1 } }, ...more);
   const results = await comparePairs(pairs, job, rounds);
   const added = (contender) => results.find(({ candidate }) => candidate === contender).percents;
   const best = lowest(PEERS_SAVING.map(added));

@@ -29,7 +29,7 @@ function prepare() {
     'native/stopwatch.cc',
     ...objects.map((file) => path.join(OBJECTS, `${file}.o`)),
     PROBE,
-    '-Wl,--wrap=wp_rotation_answer,--wrap=wp_rotation_want',
+    '-Wl,--wrap=wp_rotation_answer,--wrap=wp_rotation_want,--wrap=wp_profile_delete',
   );
 }
 

@@ -1,4 +1,5 @@
-// What the benchmarks need and Node lacks: V8's sampler with nothing around it, and a thread's clock.
+// What the benchmarks need and Node lacks: V8's sampler with nothing around it, and a thread's
+// clock.
 
 #include <node_api.h>
 #include <time.h>
@@ -8,6 +9,7 @@
 #include "stopwatch.h"
 
 double stopwatch_ms = 0;
+double deleting_ms = 0;
 
 double thread_cpu_ms() {
   timespec time;
@@ -31,6 +33,10 @@ napi_value StopwatchMs(napi_env env, napi_callback_info) {
   return Number(env, stopwatch_ms);
 }
 
+napi_value DeletingMs(napi_env env, napi_callback_info) {
+  return Number(env, deleting_ms);
+}
+
 napi_value StartSampler(napi_env env, napi_callback_info) {
   v8::CpuProfiler* profiler = v8::CpuProfiler::New(v8::Isolate::GetCurrent());
   profiler->SetSamplingInterval(10000);
@@ -46,6 +52,7 @@ NAPI_MODULE_INIT() {
   const napi_property_descriptor methods[] = {
       {.utf8name = "threadCpuMs", .method = ThreadCpuMs},
       {.utf8name = "stopwatchMs", .method = StopwatchMs},
+      {.utf8name = "deletingMs", .method = DeletingMs},
       {.utf8name = "startSampler", .method = StartSampler},
   };
   napi_define_properties(env, exports, sizeof methods / sizeof *methods, methods);

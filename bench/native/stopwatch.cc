@@ -9,6 +9,7 @@ extern "C" {
 
 void __real_wp_rotation_answer(void* rotation);
 void __real_wp_rotation_want(void* rotation, int64_t time);
+void __real_wp_profile_delete(void* profile);
 
 void __wrap_wp_rotation_answer(void* rotation) {
   double start = thread_cpu_ms();
@@ -20,5 +21,11 @@ void __wrap_wp_rotation_want(void* rotation, int64_t time) {
   double start = thread_cpu_ms();
   __real_wp_rotation_want(rotation, time);
   stopwatch_ms += thread_cpu_ms() - start;
+}
+
+void __wrap_wp_profile_delete(void* profile) {
+  double start = thread_cpu_ms();
+  __real_wp_profile_delete(profile);
+  deleting_ms += thread_cpu_ms() - start;
 }
 }

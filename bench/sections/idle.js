@@ -9,11 +9,14 @@ const ROUND_MS = 3000;
 
 async function measure(subject, contender, rounds) {
   await subject.call('start', contender);
+  if (contender === WINDOWPROF) await subject.call('findSampler');
   await sleep(1500);
   return repeat(rounds, async () => {
     const before = await subject.call('cpuMs');
     await sleep(ROUND_MS);
-    return (((await subject.call('cpuMs')) - before) / ROUND_MS) * 100;
+    const after = await subject.call('cpuMs');
+    const share = (part) => ((after[part] - before[part]) / ROUND_MS) * 100;
+    return { all: share('all'), sampler: share('sampler') };
   });
 }
 
@@ -24,6 +27,9 @@ module.exports = async (rounds) => {
     Promise.all(subjects.map((subject, i) => measure(subject, CONTENDERS[i], rounds))),
   );
   for (const [i, contender] of CONTENDERS.entries()) {
-    row(contender.name, shares[i], '%', contender === WINDOWPROF ? { atMost: 0.2 } : undefined);
+    const ours = contender === WINDOWPROF;
+    const of = (part) => shares[i].map((share) => share[part]);
+    row(contender.name, of('all'), '%', ours ? { atMost: 0.2 } : undefined);
+    if (ours) row("  of that, V8's sampling thread", of('sampler'), '%');
   }
 };

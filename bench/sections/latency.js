@@ -6,7 +6,7 @@ const { Subject, withSubjects } = require('../harness/subject');
 const { heading, row } = require('../harness/table');
 
 const PER_SECOND = 300;
-const TURNS_PER_ROUND = 2;
+const TURNS_PER_ROUND = 4;
 
 const savingOften = (contender) => ({ ...contender, name: `${contender.name}, saving`, ms: 100 });
 const CONTENDERS = [
@@ -16,6 +16,12 @@ const CONTENDERS = [
   ...[WINDOWPROF, ...PEERS].map(savingOften),
 ];
 
+function p99OfEachRound(turns) {
+  const p99s = [];
+  while (turns.length > 0) p99s.push(quantile(turns.splice(0, TURNS_PER_ROUND).flat(), 0.99));
+  return p99s;
+}
+
 /** The servers take turns of a second, so that none is in another's way. */
 async function measure(servers, rounds) {
   const ports = await startServers(servers, 'express', CONTENDERS);
@@ -24,9 +30,9 @@ async function measure(servers, rounds) {
     await server.call('saveEvery', CONTENDERS[i].ms);
     const latencies = await pace(ports[i], PER_SECOND, 1);
     await server.call('saveEvery');
-    return quantile(latencies, 0.99);
+    return latencies;
   });
-  return turns.map((p99s) => p99s.slice(1)); // The first warms up the code that saves.
+  return turns.map((all) => p99OfEachRound(all.slice(1))); // The first warms up the code that saves.
 }
 
 module.exports = async (rounds) => {

@@ -17,14 +17,16 @@ const totals = (seconds) => seconds.map(({ meanwhile, saving }) => meanwhile + s
 module.exports = async (rounds) => {
   heading("JavaScript thread's CPU to save one second of the TypeScript compiler");
   const ours = await measure(WINDOWPROF, rounds);
-  const rotating = ours.map(({ meanwhile }) => meanwhile);
-  if (rotating.includes(0)) throw new Error('the stopwatch saw no rotation');
+  const deleting = ours.map((second) => second.deleting);
+  if (ours.some(({ meanwhile }) => meanwhile === 0))
+    throw new Error('the stopwatch saw no rotation');
   row(WINDOWPROF.name, totals(ours), 'ms');
-  row('  of that, rotations and deletes before the dump', rotating, 'ms');
+  row("  of that, V8's Delete", deleting, 'ms');
   const peers = [];
   for (const peer of PEERS) {
     peers.push(totals(await measure(peer, rounds)));
     row(peer.name, peers.at(-1), 'ms');
   }
   row('best peer / windowprof', ratios(lowest(peers), totals(ours)), '×', { atLeast: 20 });
+  row("best peer / V8's Delete alone", ratios(lowest(peers), deleting), '×');
 };

@@ -1,12 +1,12 @@
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
-const { BARE, PEERS, WINDOWPROF } = require('../harness/contenders');
+const { BARE, FLOOR, PEERS, WINDOWPROF } = require('../harness/contenders');
 const { takeTurns } = require('../harness/statistics');
 const { makeFolder } = require('../harness/subject');
 const { heading, row } = require('../harness/table');
 
 const SCRIPT = require.resolve('../subjects/startup');
-const CONTENDERS = [BARE, WINDOWPROF, ...PEERS];
+const CONTENDERS = [BARE, WINDOWPROF, FLOOR, ...PEERS];
 
 module.exports = async (rounds) => {
   heading('require() and start in a small process');

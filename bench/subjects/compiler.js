@@ -1,7 +1,7 @@
 // The TypeScript compiler under a profiler.
 
 const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promises');
-const { stopwatchMs, threadCpuMs } = require('../build/probe.node');
+const { deletingMs, stopwatchMs, threadCpuMs } = require('../build/probe.node');
 const { startProfiler } = require('../profilers');
 const { compile } = require('../workloads/compile');
 const { answer, processCpuMs } = require('./answer');
@@ -32,16 +32,17 @@ answer({
 
   /**
    * Returns this thread's CPU time for the profiler, in two parts. Work that a save leaves for later
-   * falls into one of them in the next call.
+   * falls into one of them in the next call. `deleting` is within those two.
    */
   async compileAndSave(ms) {
     const stopwatchBefore = stopwatchMs();
+    const deletingBefore = deletingMs();
     for (const end = performance.now() + ms; performance.now() < end; await nextTurn())
       steps.next();
     await sleep(SETTLE_MS);
     const meanwhile = stopwatchMs() - stopwatchBefore;
     const start = threadCpuMs();
     await save(ms);
-    return { meanwhile, saving: threadCpuMs() - start };
+    return { meanwhile, saving: threadCpuMs() - start, deleting: deletingMs() - deletingBefore };
   },
 });
