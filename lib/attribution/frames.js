@@ -1,7 +1,7 @@
 // Attribution with no async hooks, for Node 24 and later. src/v8/contexts.h says how a tick finds
 // its AsyncLocalStorage frame. This tells the addon whose each frame is.
 
-const { AsyncLocalStorage } = require('node:async_hooks');
+const { AsyncLocalStorage, AsyncResource } = require('node:async_hooks');
 
 /** @import { Work } from '../triggers/work' */
 
@@ -13,7 +13,11 @@ const { AsyncLocalStorage } = require('node:async_hooks');
 function attributeByFrames({ addon, handle }, openOwners) {
   /** @type {AsyncLocalStorage<Work | undefined>} */
   const storage = new AsyncLocalStorage();
-  if (!storage.run(/** @type {Work} */ ({}), () => addon.useContexts(handle))) {
+  // run() alone leaves a frame behind, which the servers made later would copy for every request.
+  const works = new AsyncResource('windowprof').runInAsyncScope(() =>
+    storage.run(/** @type {Work} */ ({}), () => addon.useContexts(handle)),
+  );
+  if (!works) {
     storage.disable();
     return null;
   }
