@@ -36,7 +36,7 @@ class Profiler {
   #workload;
   #http;
   #crashes;
-  /** What undoes each of the other parts. @type {(() => void)[]} */
+  /** What undoes each trigger. @type {(() => void)[]} */
   #undo = [];
   #onExit = (/** @type {number} */ code) => this.#flushNow(code);
 
@@ -47,9 +47,9 @@ class Profiler {
     this.#recorder = recorder;
     this.#incidents = new Incidents(settings.maxRecordsPerMinute, {
       hold: (subject) => recorder.hold(subject),
-      log: (subject) => {
+      log: (subjects) => {
         this.#workload.relabel();
-        recorder.log(subject);
+        for (const subject of subjects) recorder.log(subject);
       },
     });
     this.#workload = new Workload(settings, recorder, this.#incidents);
@@ -60,6 +60,9 @@ class Profiler {
       this.#incidents.add({ trigger: 'stall', since, until, turn, turnMs, seenAt: until });
     };
     this.#undo.push(
+      () => this.#http.stop(),
+      () => this.#workload.stop(),
+      this.#crashes.stop,
       watchWaits(recorder.waits, this.#workload, onError),
       renewWhenGrown(() => recorder.addon.renew(recorder.handle)),
     );
@@ -124,7 +127,6 @@ class Profiler {
   /** Resolves with the final counts. */
   async stop() {
     this.setPaused(true);
-    for (const part of [this.#http, this.#workload, this.#crashes]) part.stop();
     for (const undo of this.#undo) undo();
     // The last turn may prove to be a stall.
     const { error } = await this.#recorder.catchUp(Job.BARRIER);

@@ -79,7 +79,7 @@ class Incidents {
 
   /**
    * @param {number} perMinute
-   * @param {{ log(subject: Subject): void, hold(subject?: Subject): void }} output
+   * @param {{ log(subjects: Subject[]): void, hold(subject?: Subject): void }} output
    *   `hold` is told of the longest trigger that is held, since a worker can end without notice.
    * @param {Pick<typeof realClock, 'now' | 'setTimeout' | 'clearTimeout'>} [clock]
    */
@@ -122,12 +122,14 @@ class Incidents {
         this.suppressed++;
       }
     }
-    for (const { leader, folded } of groups.sort((a, b) => a.leader.since - b.leader.since)) {
+    groups.sort((a, b) => a.leader.since - b.leader.since);
+    const subjects = groups.map(({ leader, folded }) => {
       const suppressed = folded.length + this.#refused;
       this.#refused = 0;
       this.suppressed += folded.length;
-      this.#output.log({ ...leader, also: alsoOf(leader, folded), suppressed });
-    }
+      return { ...leader, also: alsoOf(leader, folded), suppressed };
+    });
+    if (subjects.length > 0) this.#output.log(subjects);
   }
 
   /** An exit releases what is held, so the timer need not keep the process alive. @param {number} ms */

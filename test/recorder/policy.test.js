@@ -35,7 +35,7 @@ function incidents(perMinute = 60) {
   const logged = [];
   const subject = new Incidents(
     perMinute,
-    { log: (record) => logged.push(record), hold() {} },
+    { log: (records) => logged.push(...records), hold() {} },
     clock,
   );
   const add = (ms, label, trigger = 'slow') =>
