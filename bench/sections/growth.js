@@ -11,7 +11,10 @@ const LINEAR = { atMost: 10 };
 function printGrowth(name, small, large, unit, target) {
   row(name, small, unit);
   row('  at ten times', large, unit);
-  row('  growth', ratios(large, small), '×', target);
+  const growth = ratios(large, small);
+  // Noise can make an added cost negative, and then a ratio would pass any target.
+  const known = [...small, ...large].every((cost) => cost > 0);
+  row(known ? '  growth' : '  growth (lost in the noise)', growth, '×', known ? target : undefined);
 }
 
 async function printRecords([short, long, varied], rounds) {
