@@ -19,7 +19,7 @@ const DESCRIPTORS = new Map([
   ['/dev/stderr', 2],
 ]);
 
-/** Only a worker has loaded node:worker_threads already, which takes up to 15 ms. @param {Addon} addon */
+/** Loading node:worker_threads would cost the main thread up to 15 ms. @param {Addon} addon */
 const threadIdOf = (addon) => (addon.onDefaultLoop ? 0 : require('node:worker_threads').threadId);
 
 /** @param {string} file @param {number} threadId */
