@@ -9,11 +9,11 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
-const { readEntries } = require('../lib/reader');
+const { readEntries } = require('../lib/tools/reader');
 const { findProgram, launchChromium } = require('../test/system/chromium');
 
 const PROJECT = path.join(__dirname, '../');
-const CLI = path.join(PROJECT, 'lib/cli/main.js');
+const CLI = path.join(PROJECT, 'lib/tools/cli/main.js');
 const DEBIAN_FLAMEGRAPH = '/usr/share/perl5/Devel/NYTProf/flamegraph.pl';
 const RECORDS = 10_000;
 const ROUNDS = 3;

@@ -7,7 +7,7 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 
-const MAIN = path.join(__dirname, '../lib/cli/main.js');
+const MAIN = path.join(__dirname, '../lib/tools/cli/main.js');
 const PRINT_PEAK =
   'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 const STACKS_PER_RECORD = 40;
@@ -89,7 +89,7 @@ function measureStream(file, records) {
   const { stdout, stderr, seconds, peakMb } = timed(
     '-e',
     script,
-    require.resolve('../lib/reader'),
+    require.resolve('../lib/tools/reader'),
     file,
   );
   if (Number(stdout) !== records) throw new Error(`the count is wrong: ${stdout}${stderr}`);

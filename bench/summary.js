@@ -7,7 +7,7 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 
-const MAIN = path.join(__dirname, '../lib/cli/main.js');
+const MAIN = path.join(__dirname, '../lib/tools/cli/main.js');
 const PRINT_PEAK =
   'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 const START = Date.parse('2026-12-25T22:00:00Z');

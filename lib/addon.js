@@ -2,7 +2,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
-const { fail } = require('./common/errors');
+const { fail } = require('./errors');
 
 const root = path.join(__dirname, '..');
 
@@ -53,7 +53,7 @@ function load(name) {
   }
 }
 
-/** The recorder, which is tied to one version of V8. @returns {import('./engine/native').Addon} */
+/** The recorder, which is tied to one version of V8. @returns {import('./recorder/engine/native').Addon} */
 const loadRecorder = () => load('windowprof');
 
 /** The log reader, which the profiled process never loads. @returns {any} */

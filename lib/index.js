@@ -5,13 +5,13 @@ const {
   checkLabel,
   checkTrackOptions,
   checkWindow,
-} = require('./common/arguments');
-const { fail, typeError } = require('./common/errors');
-const { Listeners } = require('./engine/listeners');
-const { checkOptions } = require('./common/options');
+} = require('./recorder/arguments');
+const { fail, typeError } = require('./errors');
+const { Listeners } = require('./recorder/engine/listeners');
+const { checkOptions } = require('./recorder/options');
 
 /** @import * as Api from './index' */
-/** @import { Run } from './run' */
+/** @import { Run } from './recorder/run' */
 
 /** @type {Omit<Api.Stats, 'running'>} */
 const NO_COUNTS = {
@@ -41,7 +41,7 @@ function start(options) {
   const settings = checkOptions(options);
   if (running) throw fail('WINDOWPROF_ALREADY_STARTED', 'already started on this thread');
   // Loaded here, since it needs the binary, and a missing one is an error of start().
-  const { Run } = require('./run');
+  const { Run } = require('./recorder/run');
   running = latest = new Run(settings, listeners);
 }
 

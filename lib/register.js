@@ -29,8 +29,8 @@ The application runs without the profiler.`;
 
 try {
   const windowprof = require('./index.js');
-  const { startFromEnvironment } = require('./common/environment');
-  const { withoutForeignOutput } = require('./engine/inherited-output');
+  const { startFromEnvironment } = require('./recorder/environment');
+  const { withoutForeignOutput } = require('./recorder/engine/inherited-output');
   if (!windowprof.stats().running) {
     startFromEnvironment((options) => windowprof.start(withoutForeignOutput(options)));
   }

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 npx biome ci --error-on-warnings --colors=off
 npx tsc
-npx tsc -p lib/report/page
+npx tsc -p lib/page/browser
 
 mapfile -t native < <(find src test -name node_modules -prune -o \( -name '*.c' -o -name '*.cc' -o -name '*.h' \) -print)
 clang-format --dry-run -Werror "${native[@]}"

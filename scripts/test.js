@@ -20,4 +20,4 @@ function run(folders, concurrency) {
 
 // These compare weights with measured time, so they do not compete with other tests for the CPU.
 run(['accuracy'], 1);
-run(['recorder', 'reader', 'report', 'ship', 'examples'], 3);
+run(['recorder', 'reader', 'page', 'ship', 'examples'], 3);

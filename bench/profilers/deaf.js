@@ -1,5 +1,5 @@
 // windowprof with no subscription to any channel: the cost of its engine alone.
 
-require('../../lib/requests/channels').subscribe = () => () => {};
+require('../../lib/recorder/requests/channels').subscribe = () => () => {};
 
 module.exports = require('./windowprof');

@@ -3,7 +3,7 @@
 
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { subscribe } = require('node:diagnostics_channel');
-const { now } = require('../../lib/common/clock');
+const { now } = require('../../lib/recorder/clock');
 const bare = require('./bare');
 
 const connections = new WeakMap();

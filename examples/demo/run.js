@@ -10,7 +10,7 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const { startDatabase } = require('./database');
 
 const root = path.join(__dirname, '../..');
-const cli = path.join(root, 'lib/cli/main.js');
+const cli = path.join(root, 'lib/tools/cli/main.js');
 const output = path.resolve(process.argv[2] ?? path.join(root, 'demo-output'));
 const log = path.join(output, 'slow.log');
 const page = path.join(output, 'report.html');

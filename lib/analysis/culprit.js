@@ -1,8 +1,8 @@
 // Which function a record's busy time points at. No Node imports: the page uses this too.
 
-const { frameParser } = require('./frames');
+const { frameParser } = require('../format/frames');
 
-/** @typedef {import('./frames').Frame} Frame */
+/** @typedef {import('../format/frames').Frame} Frame */
 /** @typedef {{ parent: ArrayLike<number>, frame: ArrayLike<number>, frames: string[] }} Tree */
 /** @typedef {{ tree: Tree, nodes: ArrayLike<number>, weights: ArrayLike<number>, timeline?: ArrayLike<number> }} Stacks */
 

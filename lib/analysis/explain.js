@@ -1,6 +1,6 @@
 // explain(): the verdict on a record object, with no reader.
 
-const { typeError } = require('../common/errors');
+const { typeError } = require('../errors');
 const { verdict } = require('./verdict');
 
 /** Each stack gets nodes of its own: a verdict compares frames, and needs no shared callers. @param {import('../index').ProfileRecord} record */

@@ -1,8 +1,8 @@
 // Self and total time by function, file or package. No Node imports.
 
-const { frameParser } = require('./frames');
+const { frameParser } = require('../format/frames');
 
-/** @typedef {import('./frames').Frame} Frame */
+/** @typedef {import('../format/frames').Frame} Frame */
 /** @typedef {{ tree: import('./culprit').Tree, self: Float64Array }} Profile */
 /** @typedef {{ key: string, frame: Frame, self: number, total: number }} Row */
 /** @typedef {(frame: Frame, text: string) => string} KeyOf */

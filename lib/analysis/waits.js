@@ -1,6 +1,6 @@
 // What waiting stacks say: what was waited for, and where. No Node imports: the page uses this too.
 
-const { frameParser } = require('./frames');
+const { frameParser } = require('../format/frames');
 
 /** @import { Tree } from './culprit' */
 /** @import { KeyOf, Profile, Row } from './totals' */

@@ -1,5 +1,5 @@
 /* The addon's functions for the application's side of a stream that it shares with the log.
- * lib/engine/native.d.ts gives their types. JavaScript thread. */
+ * lib/recorder/engine/native.d.ts gives their types. JavaScript thread. */
 #ifndef WP_BINDING_OUTPUT_H
 #define WP_BINDING_OUTPUT_H
 

@@ -1,4 +1,4 @@
-/* Node-API glue for the reader. lib/reader/tree.js is its only caller. */
+/* Node-API glue for the reader. lib/tools/reader/tree.js is its only caller. */
 #include <node_api.h>
 
 #include "reader/scan.h"

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-/* Collectors split long lines at this size, or a multiple. As in lib/reader/wrapping.js. */
+/* Collectors split long lines at this size, or a multiple. As in lib/tools/reader/wrapping.js. */
 #define WP_PIECE_BYTES 16384
 
 typedef enum {

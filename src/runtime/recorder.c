@@ -14,7 +14,7 @@
 #define ANSWER_TIME (100 * WP_MS)
 
 /* How long a dump waits for its samples. With the time to notice the request, this must stay well
- * below what lib/cli/dump.js waits. */
+ * below what lib/tools/cli/dump.js waits. */
 #define DUMP_PATIENCE (600 * WP_MS)
 
 /* A dump calls the loop blocked when the running turn has lasted this long. */

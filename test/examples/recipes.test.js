@@ -6,7 +6,7 @@ const { describe, it } = require('node:test');
 const { parseEnv } = require('node:util');
 const { EXAMPLES, Example, assertRecord } = require('./example');
 
-const CLI = path.join(__dirname, '../../lib/cli/main.js');
+const CLI = path.join(__dirname, '../../lib/tools/cli/main.js');
 const ROUTE = 'GET /customers/:name/orders';
 const guilty = 'renderOrderHistory';
 

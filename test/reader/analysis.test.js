@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const { explain } = require('../..');
-const { formatFrame, parseFrame } = require('../../lib/analysis/frames');
+const { formatFrame, parseFrame } = require('../../lib/format/frames');
 const { exactTimeline } = require('../../lib/analysis/timeline');
 const { GROUPINGS, profileOf, totals } = require('../../lib/analysis/totals');
 const { verdict } = require('../../lib/analysis/verdict');

@@ -1,6 +1,6 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { parseTime } = require('../../lib/cli/time');
+const { parseTime } = require('../../lib/tools/cli/time');
 const { collapsed, entriesOf, read, record, unlabelled } = require('./helpers');
 
 const at = (clock) => Date.parse(`2026-12-25T${clock}Z`);

@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { test } = require('node:test');
-const { Follower, withoutRotated } = require('../../lib/reader/follow');
+const { Follower, withoutRotated } = require('../../lib/tools/reader/follow');
 const { collapsed, jsonLines, record, scratch, startCli, write } = require('./helpers');
 
 const log = (ids) => collapsed(...[...ids].map((id) => record({ id })));

@@ -1,6 +1,6 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { parseFrame } = require('../../lib/analysis/frames');
+const { parseFrame } = require('../../lib/format/frames');
 
 test('parentheses in a name or a path do not move the end of the name', () => {
   const names = [

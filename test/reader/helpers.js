@@ -5,9 +5,9 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
-const { readEntries, readProfile } = require('../../lib/reader');
+const { readEntries, readProfile } = require('../../lib/tools/reader');
 
-const MAIN = path.join(__dirname, '../../lib/cli/main.js');
+const MAIN = path.join(__dirname, '../../lib/tools/cli/main.js');
 const HANDLE = 'handle (lib/app.js:12:16)';
 const RENDER = 'render (lib/view.js:40:3)';
 

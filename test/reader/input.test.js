@@ -2,10 +2,10 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { test } = require('node:test');
 const zlib = require('node:zlib');
-const { readEntries, readProfile } = require('../../lib/reader');
-const { LogParser } = require('../../lib/reader/log');
-const { Seen } = require('../../lib/reader/seen');
-const { StackTree } = require('../../lib/reader/tree');
+const { readEntries, readProfile } = require('../../lib/tools/reader');
+const { LogParser } = require('../../lib/tools/reader/log');
+const { Seen } = require('../../lib/tools/reader/seen');
+const { StackTree } = require('../../lib/tools/reader/tree');
 const {
   collapsed,
   entriesOf,

@@ -7,7 +7,7 @@ const path = require('node:path');
 const { test } = require('node:test');
 const { pathToFileURL } = require('node:url');
 const esbuild = require('esbuild');
-const { sourceMapper } = require('../../lib/reader/source-maps');
+const { sourceMapper } = require('../../lib/tools/reader/source-maps');
 const { collapsed, entriesOf, read, record, scratch } = require('./helpers');
 
 const SOURCE = `interface Options {

@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
 const path = require('node:path');
 const { test } = require('node:test');
-const { isHeader } = require('../../lib/reader/header');
+const { isHeader } = require('../../lib/format/header');
 const {
   cli,
   collapsed,

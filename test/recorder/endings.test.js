@@ -2,7 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { explain } = require('../..');
-const { describeError } = require('../../lib/triggers/error');
+const { describeError } = require('../../lib/recorder/triggers/error');
 const { weight } = require('../support/log');
 const { launch, scenario } = require('../support/scenario');
 const { test } = require('../support/test');

@@ -55,7 +55,7 @@ describe('with fakes in place', { concurrency: 3 }, () => {
 });
 
 test("with none, requests are timed by Node's fastest clock", () => {
-  const clock = require('../../lib/common/clock');
+  const clock = require('../../lib/recorder/clock');
   assert.deepEqual(
     [clock.now.name, clock.setTimeout, clock.setInterval],
     ['hrtimeNow', setTimeout, setInterval],

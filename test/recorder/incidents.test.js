@@ -2,8 +2,8 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { detailsOf } = require('../../lib/engine/details');
-const { Incidents } = require('../../lib/triggers/incidents');
+const { detailsOf } = require('../../lib/recorder/engine/details');
+const { Incidents } = require('../../lib/recorder/triggers/incidents');
 const { madeUpClock } = require('../support/clock');
 const { sum } = require('../support/log');
 

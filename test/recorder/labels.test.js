@@ -6,8 +6,8 @@ const { once } = require('node:events');
 const http = require('node:http');
 const http2 = require('node:http2');
 const { test } = require('node:test');
-const { incomingOf } = require('../../lib/requests/labels');
-const { parseTemplate, patternsOfRegExp } = require('../../lib/requests/labels/patterns');
+const { incomingOf } = require('../../lib/recorder/requests/labels');
+const { parseTemplate, patternsOfRegExp } = require('../../lib/recorder/requests/labels/patterns');
 const { request } = require('../support/kit');
 const { labelled, listen } = require('../support/labelled');
 

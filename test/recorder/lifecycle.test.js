@@ -172,10 +172,10 @@ test('rotating among major collections of generated code', async () => {
 
 test("renewing V8's profiler keeps the history, and samples on", async () => {
   const { result } = await scenario(async ({ spin, sleep }) => {
-    const { addon } = require('../../lib/engine/binary');
-    const { Listeners } = require('../../lib/engine/listeners');
-    const { checkOptions } = require('../../lib/common/options');
-    const { Recorder } = require('../../lib/engine/recorder');
+    const { addon } = require('../../lib/recorder/engine/binary');
+    const { Listeners } = require('../../lib/recorder/engine/listeners');
+    const { checkOptions } = require('../../lib/recorder/options');
+    const { Recorder } = require('../../lib/recorder/engine/recorder');
     const recorder = new Recorder(checkOptions({ file: false, attribute: false }), new Listeners());
     const before = () => spin(100);
     const after = () => spin(100);

@@ -2,9 +2,9 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { Activities, NO_SLOT } = require('../../lib/engine/activities');
-const { Pending } = require('../../lib/engine/pending');
-const { renewalCheck } = require('../../lib/engine/renewal');
+const { Activities, NO_SLOT } = require('../../lib/recorder/engine/activities');
+const { Pending } = require('../../lib/recorder/engine/pending');
+const { renewalCheck } = require('../../lib/recorder/engine/renewal');
 const { madeUpClock } = require('../support/clock');
 
 test('a pending job times out within 2 s, but not because the loop was blocked', () => {

@@ -3,8 +3,8 @@
 const assert = require('node:assert/strict');
 const { spawnSync } = require('node:child_process');
 const path = require('node:path');
-const { optionsFromEnvironment } = require('../../lib/common/environment');
-const { RULES } = require('../../lib/common/options');
+const { optionsFromEnvironment } = require('../../lib/recorder/environment');
+const { RULES } = require('../../lib/recorder/options');
 const { until } = require('../support/kit');
 const { parseLog } = require('../support/log');
 const { launch, newFolder, scenario } = require('../support/scenario');
@@ -13,7 +13,7 @@ const { test } = require('../support/test');
 const register = require.resolve('../../lib/register.js');
 const run = (...args) => [
   process.execPath,
-  require.resolve('../../lib/cli/main.js'),
+  require.resolve('../../lib/tools/cli/main.js'),
   'run',
   ...args,
   process.execPath,

@@ -5,13 +5,13 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const { Command } = require('commander');
-const { spawnable } = require('../../lib/cli/run/batch-file');
-const { addFlags, variablesOf } = require('../../lib/cli/run/flags');
-const { optionsFromEnvironment } = require('../../lib/common/environment');
+const { spawnable } = require('../../lib/tools/cli/run/batch-file');
+const { addFlags, variablesOf } = require('../../lib/tools/cli/run/flags');
+const { optionsFromEnvironment } = require('../../lib/recorder/environment');
 const { until } = require('../support/kit');
 const { launch, newFolder } = require('../support/scenario');
 
-const RUN = [process.execPath, require.resolve('../../lib/cli/main.js'), 'run'];
+const RUN = [process.execPath, require.resolve('../../lib/tools/cli/main.js'), 'run'];
 
 /** The options that the application would get, and the command. */
 function parse(line) {

@@ -1,7 +1,7 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { describeSql } = require('../../lib/requests/waits/drivers/sql');
-const { redisCall, sqlCall } = require('../../lib/requests/waits/drivers/words');
+const { describeSql } = require('../../lib/recorder/requests/waits/sql');
+const { redisCall, sqlCall } = require('../../lib/recorder/requests/waits/words');
 
 const BOTH = [
   ['select * from orders where id = 7', 'SELECT orders'],

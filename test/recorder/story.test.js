@@ -2,13 +2,13 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { Family, nearestOpen, runnersOf } = require('../../lib/requests/family');
-const { Request } = require('../../lib/requests/request');
-const { Routes } = require('../../lib/requests/routes');
-const { Budget } = require('../../lib/requests/waits/budget');
-const { Notebook } = require('../../lib/requests/waits/notebook');
-const { storyOf, Wait } = require('../../lib/requests/waits/story');
-const { Work } = require('../../lib/requests/work');
+const { Family, nearestOpen, runnersOf } = require('../../lib/recorder/requests/family');
+const { Request } = require('../../lib/recorder/requests/request');
+const { Routes } = require('../../lib/recorder/requests/routes');
+const { Budget } = require('../../lib/recorder/requests/waits/budget');
+const { Notebook } = require('../../lib/recorder/requests/waits/notebook');
+const { storyOf, Wait } = require('../../lib/recorder/requests/waits/story');
+const { Work } = require('../../lib/recorder/requests/work');
 const { sum } = require('../support/log');
 
 const at = (name) => ({ frames: name, site: name, near: false });

@@ -3,8 +3,8 @@
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { describe, test } = require('node:test');
-const { Checkpoint } = require('../../lib/ship/checkpoint');
-const { Gaps } = require('../../lib/ship/gaps');
+const { Checkpoint } = require('../../lib/tools/ship/checkpoint');
+const { Gaps } = require('../../lib/tools/ship/gaps');
 const { collapsed, jsonLines, record, startCli, write } = require('../reader/helpers');
 const { startAlloy, startPyroscope } = require('./pyroscope');
 

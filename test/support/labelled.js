@@ -4,7 +4,7 @@ const { channel } = require('node:diagnostics_channel');
 const { once } = require('node:events');
 const http = require('node:http');
 const { loadRecorder } = require('../../lib/addon');
-const { Labels } = require('../../lib/requests/labels');
+const { Labels } = require('../../lib/recorder/requests/labels');
 const { request } = require('./kit');
 
 /** Starts a `Labels` that ends with the test. */

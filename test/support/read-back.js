@@ -1,7 +1,7 @@
 // A log as the product's reader sees it, in the shape of record objects.
 
 const assert = require('node:assert/strict');
-const { readEntries } = require('../../lib/reader');
+const { readEntries } = require('../../lib/tools/reader');
 
 async function readBack(file) {
   const records = [];

@@ -8,7 +8,7 @@ const { once, sleep } = require('../support/kit');
 const { launch, newFolder } = require('../support/scenario');
 const { test } = require('../support/test');
 
-const MAIN = path.join(__dirname, '../../lib/cli/main.js');
+const MAIN = path.join(__dirname, '../../lib/tools/cli/main.js');
 
 const dump = (cwd, ...words) =>
   new Promise((resolve) =>

@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const path = require('node:path');
 const { after } = require('node:test');
 const { pathToFileURL } = require('node:url');
-const { flame, folder } = require('../report/logs');
+const { flame, folder } = require('../page/logs');
 const { launchChromium } = require('./chromium');
 
 const ROW_HEIGHT = 20;

@@ -9,7 +9,7 @@ const path = require('node:path');
 const { createInterface } = require('node:readline');
 const { test } = require('node:test');
 const { WebSocket } = require('ws');
-const { INCIDENTS, write } = require('../report/logs');
+const { INCIDENTS, write } = require('../page/logs');
 const { findProgram } = require('./chromium');
 const { writePage } = require('./page-driver');
 

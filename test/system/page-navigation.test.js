@@ -2,7 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { INCIDENTS, record, write } = require('../report/logs');
+const { INCIDENTS, record, write } = require('../page/logs');
 const { visit, writePage } = require('./page-driver');
 
 const url = writePage(write('slow.log', INCIDENTS));

@@ -2,7 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { record, write } = require('../report/logs');
+const { record, write } = require('../page/logs');
 const { visit, writePage } = require('./page-driver');
 
 const HANDLE = 'handle (app.js:12:16)';

@@ -1,6 +1,6 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { write } = require('../report/logs');
+const { write } = require('../page/logs');
 const { visit, writePage } = require('./page-driver');
 
 const MAIN = 'main (app.js:1:1)';

@@ -4,7 +4,7 @@ const http = require('node:http');
 const { once } = require('node:events');
 const { test } = require('node:test');
 const { fileURLToPath } = require('node:url');
-const { INCIDENTS, record, write } = require('../report/logs');
+const { INCIDENTS, record, write } = require('../page/logs');
 const { visit, writePage } = require('./page-driver');
 
 const ODD = `</title></script><!--<img src=x onerror=document.title=1>"'\\n $& \`&amp 日本語 שלום 😀`;

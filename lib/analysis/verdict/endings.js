@@ -2,7 +2,7 @@
 // when somebody looked. No Node imports: the page uses this too.
 
 const { culpritAmong, suspects } = require('../culprit');
-const { describeFrame, frameParser, parseFrame } = require('../frames');
+const { describeFrame, frameParser, parseFrame } = require('../../format/frames');
 const { describeCulprit, sum } = require('./words');
 
 /** @import { Header } from '../../index' */

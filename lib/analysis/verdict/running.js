@@ -2,7 +2,7 @@
 // No Node imports: the page uses this too.
 
 const { culpritAmong, heaviest } = require('../culprit');
-const { describeFrame, frameParser } = require('../frames');
+const { describeFrame, frameParser } = require('../../format/frames');
 const { describeCulprit, percent, share, sum } = require('./words');
 
 /** @import { Header } from '../../index' */

@@ -1,6 +1,6 @@
 // The verdict on time in which a record waited. No Node imports: the page uses this too.
 
-const { describeFrame, frameParser, parseFrame } = require('../frames');
+const { describeFrame, frameParser, parseFrame } = require('../../format/frames');
 const { waitAt } = require('../waits');
 const { share, sum } = require('./words');
 

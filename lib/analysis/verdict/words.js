@@ -1,6 +1,6 @@
 // Phrases that several kinds of verdict share. No Node imports: the page uses this too.
 
-const { describeFrame } = require('../frames');
+const { describeFrame } = require('../../format/frames');
 
 /** @import { Header } from '../../index' */
 

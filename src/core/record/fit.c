@@ -7,7 +7,7 @@
 
 #define JSON_LINE "{\"frames\":[],\"ms\":},"
 
-/* Of a stack's further frames, no more than this are at the running end. lib/reader/shortened.js
+/* Of a stack's further frames, no more than this are at the running end. lib/tools/reader/shortened.js
  * tells a shortened stack from a lost root by that. */
 #define MAX_TAIL_FRAMES 16
 

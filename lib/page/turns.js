@@ -1,0 +1,158 @@
+// A hang is logged in parts while it lasts. The page shows them as the one incident that they were.
+
+/** @import { Header } from '../index' */
+/** @import { RecordEntry } from '../tools/reader/model' */
+const { labelOf } = require('../analysis/label');
+const { HIDDEN, exactTimeline } = require('../analysis/timeline');
+
+/** A turn begins a little before the request that it serves, and ends a little after. */
+const SLACK_MS = 50;
+
+/** A record's id is `RUN-N`. @param {Header} header */
+const runOf = ({ id }) => id.slice(0, id.lastIndexOf('-'));
+
+/**
+ * Groups the records of each turn, in time order. Any other record is a group of one.
+ * @param {RecordEntry[]} records
+ * @returns {RecordEntry[][]}
+ */
+function groupByTurn(records) {
+  /** @type {Map<string | RecordEntry, RecordEntry[]>} */
+  const groups = new Map();
+  for (const record of records) {
+    const { turn, turnMs } = record.header;
+    const key =
+      turn === undefined || turnMs === undefined ? record : `${runOf(record.header)} ${turn}`;
+    const group = groups.get(key) ?? [];
+    groups.set(key, group);
+    group.push(record);
+  }
+  return [...groups.values()].map((parts) =>
+    parts.sort((a, b) => (a.header.turnMs ?? 0) - (b.header.turnMs ?? 0)),
+  );
+}
+
+/**
+ * @template {{ label: string, ms: number }} Item
+ * @param {Item[]} items
+ */
+function sumByLabel(items) {
+  const sums = new Map();
+  for (const { label, ms } of items) sums.set(label, (sums.get(label) ?? 0) + ms);
+  return [...sums].map(([label, ms]) => ({ label, ms })).sort((a, b) => b.ms - a.ms);
+}
+
+/**
+ * The header that one record of the whole turn would have had. The last part knows the most.
+ * @param {Header[]} parts
+ * @returns {Header}
+ */
+function joinHeaders(parts) {
+  const last = parts[parts.length - 1];
+  const { start, since } = parts.find(({ ms }) => ms > 0) ?? last;
+  /** @param {(part: Header) => number | undefined} pick */
+  const sum = (pick) => parts.reduce((total, part) => total + (pick(part) ?? 0), 0);
+  const spent = { ...last.spent };
+  for (const key of /** @type {(keyof typeof spent)[]} */ (Object.keys(spent))) {
+    spent[key] = sum((part) => part.spent?.[key]);
+  }
+  /** @type {Header} */
+  const header = { ...last, trigger: 'hang', start, since, ms: sum(({ ms }) => ms), spent };
+  if (parts.some(({ blame }) => blame)) {
+    const others = sumByLabel(parts.flatMap(({ blame }) => blame?.others ?? []));
+    header.blame = { own: sum(({ blame }) => blame?.own), others };
+  }
+  for (const key of /** @type {const} */ (['also', 'folded', 'deopts'])) {
+    const items = parts.flatMap((part) => /** @type {unknown[]} */ (part[key] ?? []));
+    if (items.length > 0) Object.assign(header, { [key]: items });
+  }
+  // Each part counts these from its own start, and a blocked thread waits for none of them.
+  header.waits = undefined;
+  return header;
+}
+
+/**
+ * @param {RecordEntry[]} parts Of one turn, in time order.
+ * @returns {RecordEntry}
+ */
+function joinParts(parts) {
+  if (parts.length === 1) return parts[0];
+  /** @type {number[]} */
+  const timeline = [];
+  let earlier = 0;
+  for (const part of parts) {
+    for (const [at, value] of exactTimeline(part).entries()) {
+      timeline.push(at % 2 === 1 || value === HIDDEN ? value : value + earlier);
+    }
+    earlier += part.nodes.length;
+  }
+  /** @param {{ tree: RecordEntry['tree'], nodes: number[], weights: number[] }[]} stacks */
+  const concatenate = (stacks) => ({
+    tree: stacks[0].tree,
+    nodes: stacks.flatMap(({ nodes }) => nodes),
+    weights: stacks.flatMap(({ weights }) => weights),
+  });
+  return {
+    ...parts[0],
+    ...concatenate(parts),
+    header: joinHeaders(parts.map(({ header }) => header)),
+    timeline,
+    unfiltered: concatenate(parts.map((part) => part.unfiltered ?? part)),
+  };
+}
+
+/**
+ * Whether a slow request's record tells the whole of a hang. The hang's last part is then folded into
+ * it, so the parts alone would make the hang look shorter than it was.
+ * @param {Header} request Of the same run.
+ * @param {Joined} hang
+ */
+function tellsAllOf(request, { record, parts }) {
+  const { since, ms, turnMs = ms } = parts[parts.length - 1].header;
+  const end = since + ms;
+  const slack = SLACK_MS + turnMs / 20;
+  const covers = request.since <= end - turnMs + slack && request.since + request.ms >= end - slack;
+  if (!covers) return false;
+  const holder = labelOf(record.header);
+  if (holder !== undefined) return holder === request.label;
+  // A hang is logged each time that it doubles, so a longer request did more than hang.
+  const hasTheRest = request.also?.some(({ trigger }) => trigger === 'stall');
+  return Boolean(hasTheRest) && request.ms <= 2 * turnMs + slack;
+}
+
+/**
+ * @typedef {object} Joined
+ * @property {RecordEntry} record A record of the log, or what a hang's parts add up to.
+ * @property {RecordEntry[]} parts The log's records that it stands for.
+ * @property {RecordEntry} [hang] The hang that `record`, a request's, tells the whole of.
+ */
+
+/**
+ * @param {RecordEntry[]} records
+ * @returns {Joined[]}
+ */
+function joinHangs(records) {
+  /** @type {Joined[]} */
+  const all = groupByTurn(records).map((parts) => ({ record: joinParts(parts), parts }));
+  const hangs = all.filter(({ record }) => record.header.trigger === 'hang');
+  /** The slow requests of each run that had a hang. @type {Map<string, Joined[]>} */
+  const requests = new Map(hangs.map(({ record }) => [runOf(record.header), []]));
+  for (const joined of all) {
+    const { header } = joined.record;
+    if (header.trigger === 'slow') requests.get(runOf(header))?.push(joined);
+  }
+
+  const told = new Set();
+  for (const hang of hangs) {
+    const request = requests
+      .get(runOf(hang.record.header))
+      ?.find((each) => !each.hang && tellsAllOf(each.record.header, hang));
+    if (!request) continue;
+    request.hang = hang.record;
+    request.parts = [...hang.parts, ...request.parts];
+    told.add(hang);
+  }
+  return all.filter((joined) => !told.has(joined));
+}
+
+module.exports = { joinHangs };

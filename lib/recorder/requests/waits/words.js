@@ -1,0 +1,54 @@
+// The parts of `SERVICE ADDRESS DETAIL`. Only what has the look of an address or a name gets through.
+
+const { addressOf } = require('./resources');
+
+/** @import { Dialect } from './sql' */
+
+const SOCKET_PATH = /^\/[\w./-]{1,60}$/;
+const COMMAND = /^[A-Z][A-Z_.]{0,31}$/i;
+
+/** @param {string} service @param {unknown} host Or the path of a socket. @param {unknown} port @param {string} [detail] */
+function callTo(service, host, port, detail = '') {
+  const isPath = typeof host === 'string' && SOCKET_PATH.test(host);
+  const address = isPath ? host : addressOf(host, Number(port) || undefined);
+  return `${service} ${address && `${address} ${detail}`}`.trim();
+}
+
+/** @param {string} service @param {unknown} host @param {unknown} port */
+const poolOf = (service, host, port) => `pool ${callTo(service, host, port)}`;
+
+/** An application sends the same few statements again and again. */
+const MAX_REMEMBERED = 128;
+const MAX_REMEMBERED_LENGTH = 1024;
+
+/** The verb and the table, by statement. @type {Record<Dialect, Map<string, string>>} */
+const remembered = { postgres: new Map(), mysql: new Map() };
+
+/** The parser is loaded when a request is first old. @type {typeof import('./sql') | undefined} */
+let parser;
+
+/** @param {unknown} sql @param {Dialect} dialect */
+function detailOf(sql, dialect) {
+  parser ??= require('./sql');
+  if (typeof sql !== 'string' || sql.length > MAX_REMEMBERED_LENGTH)
+    return parser.describeSql(sql, dialect);
+  const known = remembered[dialect];
+  let detail = known.get(sql);
+  if (detail === undefined) {
+    if (known.size >= MAX_REMEMBERED) known.clear();
+    detail = parser.describeSql(sql, dialect);
+    known.set(sql, detail);
+  }
+  return detail;
+}
+
+/** @param {Dialect} service @param {unknown} host @param {unknown} port @param {unknown} sql */
+const sqlCall = (service, host, port, sql) => callTo(service, host, port, detailOf(sql, service));
+
+/** @param {unknown} host @param {unknown} port @param {unknown} command */
+function redisCall(host, port, command) {
+  const name = typeof command === 'string' && COMMAND.test(command) ? command.toUpperCase() : '';
+  return callTo('redis', host, port, name);
+}
+
+module.exports = { poolOf, redisCall, sqlCall };

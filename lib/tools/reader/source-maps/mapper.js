@@ -1,0 +1,130 @@
+// Moves the entries of one build to trees of original frames.
+
+const { formatFrame, frameParser, parseFrame } = require('../../../format/frames');
+const { causeOf } = require('../errors');
+const { printable } = require('../printable');
+const { findMap, placesOf } = require('./files');
+const { Script } = require('./script');
+
+/** @typedef {import('../model').Entry} Entry */
+/** @typedef {import('../../../format/frames').Frame} Frame */
+
+/** @param {Frame} a @param {Frame} b */
+const byPosition = (a, b) => a.line - b.line || a.column - b.column;
+
+/**
+ * The function that an `await` is in. The record's waiting stacks have it, at its definition.
+ * @param {Frame} site @param {Entry} entry
+ */
+function functionOf(site, { tree, nodes }) {
+  const frameOf = frameParser(tree);
+  const candidates = nodes.flatMap((leaf) => {
+    const stack = [];
+    for (let node = leaf; node !== 0; node = tree.parent[node])
+      stack.push(frameOf(tree.frame[node]));
+    if (stack.at(-2)?.name !== '[waiting]') return [];
+    return stack.filter(({ name, file }) => name === site.name && file === site.file);
+  });
+  return candidates.sort(byPosition).findLast((frame) => byPosition(frame, site) <= 0);
+}
+
+class Mapper {
+  #cwd;
+  #folder;
+  #onProblem;
+  /** By file. Nothing for one that has no usable map. @type {Map<string, Script | undefined>} */
+  #scripts = new Map();
+  /** @type {Map<string, string>} */
+  #definitions = new Map();
+  /** For each tree, the original node of each generated one. @type {WeakMap<Entry['tree'], Map<number, number>>} */
+  #moved = new WeakMap();
+
+  /**
+   * @param {string} cwd Where the process ran.
+   * @param {string | undefined} folder Where to look first.
+   * @param {(file: string, problem: string) => void} onProblem
+   */
+  constructor(cwd, folder, onProblem) {
+    this.#cwd = cwd;
+    this.#folder = folder;
+    this.#onProblem = onProblem;
+  }
+
+  /** Whether a later build has written over any of its maps. */
+  get outdated() {
+    return [...this.#scripts.values()].some((script) => script?.replaced);
+  }
+
+  /** @param {Entry} entry @param {Entry['tree']} tree The same for every entry of one tree. @returns {Entry} */
+  move(entry, tree) {
+    const from = entry.tree;
+    const moved = this.#moved.get(from) ?? new Map([[0, 0]]);
+    this.#moved.set(from, moved);
+    const target = (/** @type {number} */ node) => /** @type {number} */ (moved.get(node));
+    const nodes = entry.nodes.map((node) => {
+      const missing = [];
+      for (let at = node; !moved.has(at); at = from.parent[at]) missing.push(at);
+      for (const at of missing.reverse()) {
+        const frame = this.#definition(from.frames[from.frame[at]]);
+        moved.set(at, tree.child(target(from.parent[at]), frame));
+      }
+      return target(node);
+    });
+    return { ...entry, tree, nodes, header: this.#header(entry) };
+  }
+
+  /** @param {Entry} entry */
+  #header(entry) {
+    if (!entry.header) return null;
+    const header = { ...entry.header };
+    const { deopts, awaits, error } = header;
+    if (deopts)
+      header.deopts = deopts.map((one) => ({ ...one, frame: this.#definition(one.frame) }));
+    if (awaits) {
+      /** @param {string} text */
+      const original = (text) =>
+        this.#rewrite(text, (script, site) => script.statement(site, functionOf(site, entry)));
+      header.awaits = awaits.map((one) => (one.site ? { ...one, site: original(one.site) } : one));
+    }
+    if (error?.frame) {
+      const frame = this.#rewrite(error.frame, (script, site) => script.statement(site));
+      header.error = { ...error, frame };
+    }
+    return header;
+  }
+
+  /** @param {string} text */
+  #definition(text) {
+    const original =
+      this.#definitions.get(text) ??
+      this.#rewrite(text, (script, frame) => script.definition(frame));
+    this.#definitions.set(text, original);
+    return original;
+  }
+
+  /**
+   * @param {string} text
+   * @param {(script: Script, frame: Frame) => Parameters<typeof formatFrame>[0]} original
+   */
+  #rewrite(text, original) {
+    const frame = parseFrame(text);
+    if (!frame.line || (frame.kind !== 'own' && frame.kind !== 'dependency')) return text;
+    const file = frame.file.replaceAll('\\', '/');
+    try {
+      if (!this.#scripts.has(file)) {
+        const found = findMap(file, placesOf(file, this.#cwd, this.#folder));
+        this.#scripts.set(file, found && new Script(file, this.#cwd, found));
+      }
+      const script = this.#scripts.get(file);
+      // Spelled as a tree spells it, so that a header's frames are found in the stacks.
+      return script ? printable(formatFrame(original(script, frame))).replaceAll(';', ',') : text;
+    } catch (error) {
+      this.#scripts.set(file, undefined);
+      // Few packages publish their maps, and nobody who reads the warning could mend that.
+      if (frame.kind === 'own') this.#onProblem(file, causeOf(error));
+      return text;
+    }
+  }
+}
+
+module.exports = { Mapper };
