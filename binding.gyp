@@ -21,6 +21,7 @@
       'sources': [
         'src/binding/binding.c',
         'src/binding/jobs.c',
+        'src/binding/labels.c',
         'src/binding/layout.c',
         'src/binding/output.c',
         'src/binding/requests.c',
@@ -49,6 +50,7 @@
         'src/core/record/tally.c',
         'src/core/record/timeline.c',
         'src/core/record/turns.c',
+        'src/core/record/unwritten.c',
         'src/core/text.c',
         'src/core/tree.c',
         'src/runtime/batch.c',
@@ -73,6 +75,7 @@
         'src/v8/code_events.cc',
         'src/v8/contexts.cc',
         'src/v8/heap.cc',
+        'src/v8/promises.cc',
         'src/v8/sampler.cc',
         'src/v8/signals.cc',
       ],

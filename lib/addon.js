@@ -46,6 +46,11 @@ function load(name) {
   try {
     return require(file);
   } catch (error) {
+    if (/** @type {NodeJS.ErrnoException} */ (error).code === 'ERR_DLOPEN_DISABLED')
+      throw fail(
+        'WINDOWPROF_NO_ADDONS',
+        'addons are not allowed: start Node with --allow-addons, and without --no-addons',
+      );
     const cause = /** @type {Error} */ (error).message
       .replace(`${file}: `, '')
       .replace(/\s+/g, ' ');

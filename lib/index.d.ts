@@ -19,8 +19,13 @@ export interface Options {
   historyMs?: number;
   /** Cap on history, names and queued records together. Default 32. */
   maxMemoryMb?: number;
-  /** An HTTP request or tracked call this slow is logged. Default 500. */
-  slowMs?: number | false;
+  /**
+   * An HTTP request or tracked call this slow is logged. Default 500. `'auto'` also judges each
+   * against its own route's recent times.
+   */
+  slowMs?: number | false | 'auto';
+  /** Thresholds for single labels, such as `{ 'GET /export': 5000, 'GET /health': false }`. */
+  slowMsByLabel?: Record<string, number | false>;
   /** An event-loop turn busy for this long is logged when it ends. Default 200. */
   stallMs?: number | false;
   /** A turn busy for this long is logged while it still runs. Default 5000. */
@@ -69,6 +74,8 @@ export interface HttpDetails {
   method: string;
   /** Only if it was sent. */
   status?: number;
+  /** For a gRPC call, whose `status` is always 200. */
+  grpcStatus?: number;
   aborted?: true;
   open?: true;
   traceId?: string;
@@ -85,6 +92,10 @@ export interface Await {
   site?: string;
   /** V8 gave the statement after the `await`, so the true line is this one or just before. */
   near?: true;
+  /** It had not ended when the request, or the record, did. */
+  pending?: true;
+  /** A time-out ended it, or ended the request's wait for it. */
+  timedOut?: true;
   count: number;
   ms: number;
 }
@@ -116,6 +127,31 @@ export interface Route {
   slowMs: number;
   /** The median, which may be an estimate. */
   typicalMs: number;
+  /** Where the threshold is learnt: the median of the recent requests that were not slow. */
+  normalMs?: number;
+}
+
+/** Open requests of one label that wait at one place. */
+export interface Stuck {
+  label: string;
+  what?: string;
+  site?: string;
+  /** The application's frame that awaits `site`. */
+  from?: string;
+  count: number;
+  oldestMs: number;
+}
+
+/** Connections of a pool that requests of one label took at one place. */
+export interface Holder {
+  label: string;
+  site?: string;
+  /** The pool, where the record is not one request's. */
+  what?: string;
+  /** Those requests have ended, and did not give them back. */
+  ended?: boolean;
+  count: number;
+  oldestMs: number;
 }
 
 /** Times are milliseconds. Lists are longest first and hold at most 20 entries. */
@@ -145,6 +181,12 @@ export interface Header {
   blocked?: true;
   /** `waiting` is a call that the request has open, where one is known. */
   inFlight?: { label: string; ms: number; waiting?: string }[];
+  /** All the open requests, by where they wait, largest group first. */
+  stuck?: Stuck[];
+  /** With a wait for a pool: who has its connections. */
+  holders?: Holder[];
+  /** So much of this request came before, and was logged and counted while it was stuck. */
+  afterMs?: number;
   /** A stall while the application was loading. */
   startup?: true;
   /** On a stall: the requests that ran in its turn, and how long the usual and the longest ran. */

@@ -10,19 +10,22 @@ function variableOf(option) {
   return `WINDOWPROF_${option.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 }
 
+/** @param {string} variable @param {string} expected @param {string} text */
+function parseJson(variable, expected, text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw typeError(variable, expected, text);
+  }
+}
+
 /** A JSON object, or `key=value,key=value`. @param {string} variable @param {string} text */
 function parseTags(variable, text) {
-  const refuse = () => typeError(variable, 'key=value,key=value or a JSON object', text);
-  if (text.startsWith('{')) {
-    try {
-      return JSON.parse(text);
-    } catch {
-      throw refuse();
-    }
-  }
+  const expected = 'key=value,key=value or a JSON object';
+  if (text.startsWith('{')) return parseJson(variable, expected, text);
   const pairs = text.split(',').map((pair) => {
     const equals = pair.indexOf('=');
-    if (equals < 1) throw refuse();
+    if (equals < 1) throw typeError(variable, expected, text);
     return [pair.slice(0, equals).trim(), pair.slice(equals + 1).trim()];
   });
   return Object.fromEntries(pairs);
@@ -34,6 +37,7 @@ function parseTags(variable, text) {
  */
 function parseOption(name, { type, check }, text) {
   if (type === 'tags') return check(name, parseTags(name, text));
+  if (type === 'json') return check(name, parseJson(name, 'a JSON object', text));
   if (text === 'false' || (type === 'boolean' && text === '0')) return check(name, false);
   if (type === 'boolean' && (text === 'true' || text === '1')) return true;
   const isNumber = type === 'number' && /^-?[\d.]+(e\d+)?$/.test(text) && !Number.isNaN(+text);

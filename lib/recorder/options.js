@@ -5,16 +5,17 @@ const { checkNumber, checkObject, checkTags } = require('./arguments');
 const { typeError } = require('../errors');
 
 /** @import { Options } from '../index' */
-/** @typedef {Required<Omit<Options, 'tags' | 'signal' | 'attribute'>> & Pick<Options, 'tags' | 'signal'> & { attribute: boolean }} Settings */
+/** @typedef {Required<Omit<Options, 'tags' | 'signal' | 'attribute' | 'slowMsByLabel'>> & Pick<Options, 'tags' | 'signal' | 'slowMsByLabel'> & { attribute: boolean }} Settings */
 
 /**
  * @typedef {object} Rule
  * @property {unknown} initial
- * @property {'number' | 'boolean' | 'text' | 'tags'} type
+ * @property {'number' | 'boolean' | 'text' | 'tags' | 'json'} type
  * @property {(name: string, value: unknown) => unknown} check
  */
 
 const DAY_MS = 86_400_000;
+const DEFAULT_SLOW_MS = 500;
 
 /** A listener for these is refused, breaks the sampler, hides a fault or keeps the process from ending. */
 const UNUSABLE_SIGNALS = [
@@ -68,6 +69,23 @@ function isSignal(name) {
   );
 }
 
+const threshold = number(DEFAULT_SLOW_MS, { min: 0, orFalse: true });
+
+/** @param {string} name @param {unknown} value */
+function checkThresholds(name, value) {
+  const entries = Object.entries(checkObject(name, value));
+  return Object.fromEntries(
+    entries.map(([label, ms]) => [label, threshold.check(`${name}[${JSON.stringify(label)}]`, ms)]),
+  );
+}
+
+const automatic = rule(
+  'auto',
+  'boolean',
+  "true, false or 'auto'",
+  (value) => typeof value === 'boolean' || value === 'auto',
+);
+
 /** @type {Record<keyof Options, Rule>} */
 const RULES = {
   file: rule(
@@ -86,15 +104,14 @@ const RULES = {
   intervalMs: number(10, { min: 1, max: 100 }),
   historyMs: number(60_000, { min: 1, max: DAY_MS }),
   maxMemoryMb: number(32, { min: 1, max: 65_536 }),
-  slowMs: number(500, { min: 0, orFalse: true }),
+  slowMs: {
+    ...threshold,
+    check: (name, value) => (value === 'auto' ? value : threshold.check(name, value)),
+  },
+  slowMsByLabel: { initial: undefined, type: 'json', check: checkThresholds },
   stallMs: number(200, { min: 1, orFalse: true }),
   hangMs: number(5000, { min: 1, orFalse: true }),
-  attribute: rule(
-    'auto',
-    'boolean',
-    "true, false or 'auto'",
-    (value) => typeof value === 'boolean' || value === 'auto',
-  ),
+  attribute: automatic,
   awaits: flag(true),
   maxRecordsPerMinute: number(60, { min: 1, whole: true }),
   maxRecordKb: number(512, { min: 1, max: 1_048_576 }),
@@ -119,4 +136,4 @@ function checkOptions(options) {
   return Object.fromEntries(entries);
 }
 
-module.exports = { RULES, checkOptions };
+module.exports = { DEFAULT_SLOW_MS, RULES, checkOptions };

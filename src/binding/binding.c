@@ -5,10 +5,12 @@
 #include <string.h>
 
 #include "binding/jobs.h"
+#include "binding/labels.h"
 #include "binding/layout.h"
 #include "binding/output.h"
 #include "binding/requests.h"
 #include "binding/version.h"
+#include "v8/promises.h"
 
 static wp_job* read_job(wp_js* js, const wp_session* session, napi_value object) {
   return wp_js_job(js, object, session->profiler.options.source.origin);
@@ -24,6 +26,7 @@ static napi_value hold(wp_js* js, wp_session* session, const napi_value* argumen
     wp_profiler_hold(&session->profiler, read_job(js, session, arguments[0]));
   } else {
     wp_profiler_drop_held(&session->profiler);
+    wp_ledger_take_unwritten(&session->profiler.ledger, NULL);
   }
   return NULL;
 }
@@ -137,9 +140,10 @@ static napi_value open_session(napi_env env, napi_callback_info info) {
   return wp_js_finish(&js, wp_session_open(&js, only_argument(&js, info)));
 }
 
-static napi_value mask(napi_env env, napi_callback_info info) {
+static napi_value promise_state(napi_env env, napi_callback_info info) {
   wp_js js = {env, napi_ok};
-  return wp_js_finish(&js, wp_mask(&js, only_argument(&js, info)));
+  napi_value value = only_argument(&js, info);
+  return wp_js_finish(&js, value == NULL ? NULL : wp_js_from_double(&js, wp_promise_state(value)));
 }
 
 static napi_value spelled_size(napi_env env, napi_callback_info info) {
@@ -190,7 +194,7 @@ NAPI_MODULE_INIT() {
   wp_require_own_v8(&js);
   if (js.status != napi_ok) return wp_js_finish(&js, NULL);
   export_function(&js, exports, "open", open_session, NULL);
-  export_function(&js, exports, "mask", mask, NULL);
+  export_function(&js, exports, "promiseState", promise_state, NULL);
   export_function(&js, exports, "spelledSize", spelled_size, NULL);
   export_function(&js, exports, "hrtime", hrtime, NULL);
   export_function(&js, exports, "randomBits", random_bits, NULL);
@@ -200,6 +204,7 @@ NAPI_MODULE_INIT() {
   }
   export_methods(&js, exports, methods);
   export_methods(&js, exports, wp_request_methods);
+  wp_labels_export(&js, exports);
   wp_output_export(&js, exports);
   wp_export_layout(&js, exports);
   return wp_js_finish(&js, exports);

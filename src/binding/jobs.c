@@ -74,6 +74,8 @@ static void read_places(reader* r, napi_value array, wp_story* story) {
     places[i].what = read_string(r, place, "what", NULL);
     places[i].site = read_string(r, place, "site", NULL);
     places[i].approximate = wp_js_bool(r->js, wp_js_get(r->js, place, "near"));
+    places[i].pending = wp_js_bool(r->js, wp_js_get(r->js, place, "pending"));
+    places[i].timed_out = wp_js_bool(r->js, wp_js_get(r->js, place, "timedOut"));
     places[i].count = read_uint(r, place, "count");
     story->place_count++;
   }

@@ -23,13 +23,6 @@ static napi_value end_line(napi_env env, napi_callback_info info) {
   return wp_js_finish(&js, NULL);
 }
 
-static napi_value record_waits(napi_env env, napi_callback_info info) {
-  wp_js js = {env, napi_ok};
-  uv_file descriptor = descriptor_of(&js, info);
-  bool waits = js.status == napi_ok && wp_stream_record_waits(descriptor);
-  return wp_js_finish(&js, wp_js_from_bool(&js, waits));
-}
-
 static napi_value largest_write(napi_env env, napi_callback_info info) {
   wp_js js = {env, napi_ok};
   uv_file descriptor = descriptor_of(&js, info);
@@ -40,7 +33,6 @@ void wp_output_export(wp_js* js, napi_value exports) {
   const napi_property_descriptor functions[] = {
       {.utf8name = "beginLine", .method = begin_line},
       {.utf8name = "endLine", .method = end_line},
-      {.utf8name = "recordWaits", .method = record_waits},
       {.utf8name = "largestWrite", .method = largest_write},
   };
   size_t count = sizeof(functions) / sizeof(functions[0]);

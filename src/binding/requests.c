@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "binding/labels.h"
 #include "runtime/tcp.h"
 
 static napi_value mark_owner(wp_js* js, wp_session* session, const napi_value* arguments) {
@@ -44,32 +45,35 @@ static napi_value take_runners(wp_js* js, wp_session* session, const napi_value*
   return runners.array;
 }
 
-/* A raw label is bytes, one to a character, as Node's HTTP parser gives them. */
-static bool read_label(wp_js* js, napi_value text, bool raw, wp_label* label) {
-  char bytes[WP_LABEL_MAX + 1];
-  size_t size = 0;
-  if (!WP_TRY(js, (raw ? napi_get_value_string_latin1 : napi_get_value_string_utf8)(
-                      js->env, text, bytes, sizeof(bytes), &size))) {
-    return false;
-  }
-  label->size = (uint16_t)size;
-  label->raw = raw;
-  memcpy(label->text, bytes, size);
-  return true;
-}
-
 static napi_value label_owner(wp_js* js, wp_session* session, const napi_value* arguments) {
   wp_label label;
   uint32_t owner = wp_js_uint(js, arguments[0]);
-  if (read_label(js, arguments[1], wp_js_bool(js, arguments[2]), &label)) {
+  if (wp_js_label(js, arguments[1], wp_js_bool(js, arguments[2]), &label)) {
     wp_recorder_label(session->profiler.swap.recorder, owner, &label);
   }
   return NULL;
 }
 
+static napi_value declare(wp_js* js, wp_session* session, wp_declaration which, napi_value value) {
+  char* text = wp_js_string(js, value);
+  if (text != NULL) wp_recorder_declare(session->profiler.swap.recorder, which, text);
+  return NULL;
+}
+
 static napi_value declare_routes(wp_js* js, wp_session* session, const napi_value* arguments) {
-  char* routes = wp_js_string(js, arguments[0]);
-  if (routes != NULL) wp_recorder_declare_routes(session->profiler.swap.recorder, routes);
+  return declare(js, session, WP_ROUTES, arguments[0]);
+}
+
+static napi_value declare_situation(wp_js* js, wp_session* session, const napi_value* arguments) {
+  return declare(js, session, WP_SITUATION, arguments[0]);
+}
+
+static napi_value count_unwritten(wp_js* js, wp_session* session, const napi_value* arguments) {
+  wp_label label;
+  if (wp_js_label(js, arguments[0], false, &label)) {
+    wp_ledger_count_unwritten(&session->profiler.ledger, label.text, label.size,
+                              wp_js_uint(js, arguments[1]), (int64_t)wp_js_double(js, arguments[2]));
+  }
   return NULL;
 }
 
@@ -77,14 +81,6 @@ static napi_value from_frame(wp_js* js, const wp_frame* frame) {
   napi_value text = NULL;
   return WP_TRY(js, napi_create_string_utf8(js->env, frame->bytes, frame->size, &text)) ? text
                                                                                         : NULL;
-}
-
-napi_value wp_mask(wp_js* js, napi_value text) {
-  wp_label label;
-  wp_frame spelled;
-  if (!read_label(js, text, true, &label)) return NULL;
-  wp_label_spell(&label, NULL, &spelled);
-  return from_frame(js, &spelled);
 }
 
 static napi_value spell_frame(wp_js* js, wp_session* session, const napi_value* arguments) {
@@ -146,6 +142,8 @@ const wp_method wp_request_methods[] = {
     {"takeRunners", 0, take_runners},
     {"labelOwner", 3, label_owner},
     {"declareRoutes", 1, declare_routes},
+    {"declareSituation", 1, declare_situation},
+    {"countUnwritten", 3, count_unwritten},
     {"spellFrame", 4, spell_frame},
     {"earliestReady", 2, earliest_ready},
     {"longTurns", 0, long_turns},

@@ -7,7 +7,4 @@
 
 extern const wp_method wp_request_methods[];
 
-/* The label of a method and a request target, where there are no routes. */
-napi_value wp_mask(wp_js* js, napi_value text);
-
 #endif

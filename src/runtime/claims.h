@@ -11,7 +11,6 @@
 
 typedef enum {
   WP_CLAIM_LINE,    /* The application is, or may be, in the middle of a line. */
-  WP_CLAIM_WAITING, /* A record waits for its turn. */
   WP_CLAIM_WRITING, /* A record is being written. */
   WP_CLAIMS
 } wp_claim;

@@ -43,11 +43,27 @@ static void ask_for_last_seconds(wp_endings* endings, wp_trigger trigger, bool f
   ask(endings, job);
 }
 
+static void ask_for_counts(wp_endings* endings) {
+  wp_text counts = {0};
+  wp_ledger_take_unwritten(endings->swap->ledger, &counts);
+  if (counts.size > 0) {
+    wp_job* job = wp_job_create(WP_JOB_LOG);
+    wp_time now = wp_now();
+    if (job != NULL) {
+      job->subject = (wp_subject){
+          .trigger = WP_COUNTS, .from = now, .until = now, .more = wp_job_keep(job, &counts)};
+    }
+    ask(endings, job);
+  }
+  wp_text_destroy(&counts);
+}
+
 /* From here on the recorder logs a stall itself. */
 static void ask_for_held(wp_endings* endings) {
   wp_ledger_set_js_state(endings->swap->ledger, WP_JS_GONE);
   wp_jobs held = wp_ledger_take_held(endings->swap->ledger);
   while (held.first != NULL) ask(endings, wp_jobs_shift(&held));
+  ask_for_counts(endings);
 }
 
 void wp_endings_check(wp_endings* endings) {
@@ -159,7 +175,7 @@ int wp_endings_start(wp_endings* endings) {
   publish(endings, size);
 
   endings->thread = uv_thread_self();
-  endings->listener = (wp_death_listener){.on_death = on_death, .context = endings};
+  endings->listener = (wp_death_listener){.on_death = on_death, .context = endings, .main_thread = endings->options.main_thread};
   int status = wp_fatal_signals_add(&endings->listener);
   if (status == 0 && endings->options.main_thread) wp_fatal_signals_intercept();
   return status;

@@ -129,8 +129,17 @@ static int start_thread(void) {
   return status;
 }
 
-/* The handler stays, and from now on passes each signal straight on. To take it away from a worker
- * could undo a listener that the main thread is adding. */
+static void restore_handlers(void) {
+  for (const wp_death_listener* other = listeners; other != NULL; other = other->next) {
+    if (other->main_thread) return;
+  }
+  for (size_t i = 0; i < SIGNALS; i++) {
+    struct sigaction action;
+    if (sigaction(signals[i], NULL, &action) != 0 || action.sa_sigaction != on_signal) continue;
+    (void)sigaction(signals[i], &displaced[i], NULL); /* Else ours stays, and passes it on. */
+  }
+}
+
 static void end_thread(void) {
   served_process = 0;
   uv_sem_post(&wake);
@@ -158,6 +167,7 @@ void wp_fatal_signals_remove(wp_death_listener* listener) {
   bool found = *link != NULL;
   if (found) *link = listener->next;
   pthread_mutex_unlock(&calling);
+  if (found && listener->main_thread) restore_handlers();
   if (found && listeners == NULL) end_thread();
   pthread_mutex_unlock(&membership);
 }

@@ -20,13 +20,15 @@ typedef struct {
 typedef struct wp_death_listener {
   void (*on_death)(void* context, const wp_death* death);
   void* context;
+  bool main_thread;
   struct wp_death_listener* next;
 } wp_death_listener;
 
 /* Any thread. The listener must not move until it is removed. Returns 0 or a libuv error. */
 int wp_fatal_signals_add(wp_death_listener* listener);
 
-/* Any thread. Does nothing for a listener that was not added. */
+/* On the listener's own thread. Does nothing for one that was not added. The handlers go with the
+ * main thread's last listener. */
 void wp_fatal_signals_remove(wp_death_listener* listener);
 
 /* Puts the handler in front of the signals that are fatal just now. Only for the main thread, since

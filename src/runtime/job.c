@@ -1,6 +1,7 @@
 #include "runtime/job.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct wp_job_block {
   struct wp_job_block* next;
@@ -33,6 +34,11 @@ void* wp_job_alloc(wp_job* job, size_t size) {
   job->blocks = block;
   job->size += sizeof(*block) + size;
   return block->space;
+}
+
+const char* wp_job_keep(wp_job* job, const wp_text* text) {
+  char* copy = text->failed || text->size == 0 ? NULL : wp_job_alloc(job, text->size + 1);
+  return copy == NULL ? NULL : memcpy(copy, text->bytes, text->size);
 }
 
 size_t wp_job_bytes(const wp_job* job) {

@@ -47,6 +47,9 @@ void wp_job_destroy(wp_job* job);
 /* Returns zeroed memory that lasts as long as the job, or NULL. */
 void* wp_job_alloc(wp_job* job, size_t size);
 
+/* Returns a copy that lasts as long as the job, or NULL if the text is empty or memory is short. */
+const char* wp_job_keep(wp_job* job, const wp_text* text);
+
 /* The memory that it holds now. */
 size_t wp_job_bytes(const wp_job* job);
 

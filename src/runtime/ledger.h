@@ -4,16 +4,18 @@
 #ifndef WP_RUNTIME_LEDGER_H
 #define WP_RUNTIME_LEDGER_H
 
+#include "core/record/unwritten.h"
 #include "runtime/job.h"
 #include "runtime/platform.h"
 
-/* Trouble that belongs to no job. The addon exports these names to JavaScript. */
+/* News that belongs to no job. The addon exports these names to JavaScript. */
 #define WP_TROUBLE_MAP(X)                   \
   X(WP_TROUBLE_WEDGED, "wedged")            \
   X(WP_TROUBLE_SAMPLES_LOST, "samplesLost") \
   X(WP_TROUBLE_PERF_MAP, "perfMap")         \
   X(WP_TROUBLE_STOPPED, "stopped")          \
-  X(WP_TROUBLE_QUEUE_FULL, "queueFull")
+  X(WP_TROUBLE_QUEUE_FULL, "queueFull") \
+  X(WP_NOTICE_DUMP, "dump")
 
 typedef enum { WP_TROUBLE_MAP(WP_ENUMERATOR) WP_TROUBLES } wp_trouble;
 
@@ -44,6 +46,7 @@ typedef struct {
   wp_memory memory; /* As the JavaScript thread last measured it, without `rss`. */
   wp_jobs held;     /* Not admitted yet. */
   size_t held_count;
+  wp_unwritten unwritten; /* Without those in `held`. */
 } wp_ledger;
 
 int wp_ledger_init(wp_ledger* ledger, uv_async_t* wake, size_t max_bytes);
@@ -74,8 +77,15 @@ wp_js_state wp_ledger_js_state(wp_ledger* ledger);
 void wp_ledger_set_memory(wp_ledger* ledger, wp_memory memory);
 wp_memory wp_ledger_memory(wp_ledger* ledger);
 
-/* Keeps a job for the case that the thread ends without notice. Only the latest few are kept. */
+/* Keeps a job for the case that the thread ends without notice. Only the latest few are kept,
+ * and the others counted. */
 void wp_ledger_hold(wp_ledger* ledger, wp_job* job);
+
+/* Counts slow requests for the same case. */
+void wp_ledger_count_unwritten(wp_ledger* ledger, const char* label, size_t size, int64_t requests, int64_t ms);
+
+/* Forgets those counts, after adding them to `out` if there are any and that is not NULL. */
+void wp_ledger_take_unwritten(wp_ledger* ledger, wp_text* out);
 
 /* The caller admits or destroys them. */
 wp_jobs wp_ledger_take_held(wp_ledger* ledger);

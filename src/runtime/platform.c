@@ -203,6 +203,8 @@ int wp_pin_library(void) {
 
 void wp_disarm_sigprof(void) {}
 
+void wp_rearm_sigprof(void) {}
+
 uv_file wp_file_duplicate(uv_file file) {
   HANDLE copy;
   HANDLE self = GetCurrentProcess();
@@ -274,20 +276,31 @@ static void ignore_signal(int signal) {
   (void)signal;
 }
 
-static void disarm(void) {
-  struct sigaction action = {0};
+/* Guards the count, and keeps one thread from replacing a handler that V8 installs for another. */
+static pthread_mutex_t disarming = PTHREAD_MUTEX_INITIALIZER;
+static int disarmers;
+
+static bool replace_sigprof(void (*expected)(int), void (*handler)(int)) {
+  struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
   struct sigaction current;
-  action.sa_handler = ignore_signal; /* Not SIG_IGN, which children would inherit. */
-  action.sa_flags = SA_RESTART;
-  if (sigaction(SIGPROF, NULL, &current) == 0 && current.sa_handler == SIG_DFL) {
-    sigaction(SIGPROF, &action, NULL);
-  }
+  return sigaction(SIGPROF, NULL, &current) == 0 && current.sa_handler == expected &&
+         sigaction(SIGPROF, &action, NULL) == 0;
 }
 
-/* Once, or one thread could replace the handler that V8 has just installed for another. */
+/* Not SIG_IGN, which children would inherit. */
 void wp_disarm_sigprof(void) {
-  static uv_once_t once = UV_ONCE_INIT;
-  uv_once(&once, disarm);
+  pthread_mutex_lock(&disarming);
+  if (disarmers++ == 0) (void)replace_sigprof(SIG_DFL, ignore_signal);
+  pthread_mutex_unlock(&disarming);
+}
+
+/* SIG_IGN discards a tick that is still pending. */
+void wp_rearm_sigprof(void) {
+  pthread_mutex_lock(&disarming);
+  if (--disarmers == 0 && replace_sigprof(ignore_signal, SIG_IGN)) {
+    (void)replace_sigprof(SIG_IGN, SIG_DFL);
+  }
+  pthread_mutex_unlock(&disarming);
 }
 
 uv_file wp_file_duplicate(uv_file file) {

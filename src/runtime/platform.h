@@ -39,6 +39,9 @@ int wp_pin_library(void);
  * process, and a signal may still be on its way. This makes the old action harmless. */
 void wp_disarm_sigprof(void);
 
+/* Undoes one such call, once its sampler is gone. */
+void wp_rearm_sigprof(void);
+
 typedef struct {
   bool shortened;
   uint64_t slice; /* What it was before. */

@@ -127,7 +127,10 @@ int wp_profiler_start(wp_profiler* profiler, const wp_profiler_options* options,
   *failed = WP_FAILED_ELSE;
   wp_disarm_sigprof();
   profiler->swap.sampler = wp_sampler_create(options->interval, on_interrupt, profiler);
-  if (profiler->swap.sampler == NULL) return UV_ENOMEM;
+  if (profiler->swap.sampler == NULL) {
+    wp_rearm_sigprof();
+    return UV_ENOMEM;
+  }
   status = start_recorder(profiler);
   if (status == 0) status = start_endings(profiler);
   if (status == 0 && options->log != NULL && options->log->path != NULL) {
@@ -209,7 +212,10 @@ void wp_profiler_close(wp_profiler* profiler) {
     wp_swap_destroy(swap, wp_recorder_stop(swap->recorder));
   }
   if (swap->contexts != NULL) wp_contexts_destroy(swap->contexts);
-  if (swap->sampler != NULL) wp_sampler_destroy(swap->sampler);
+  if (swap->sampler != NULL) {
+    wp_sampler_destroy(swap->sampler);
+    wp_rearm_sigprof();
+  }
   if (profiler->perf_map != NULL) wp_perfmap_stop(profiler->perf_map);
   size_t unwritten = profiler->writer != NULL ? wp_writer_stop(profiler->writer) : 0;
   if (profiler->has_watch) wp_watch_destroy(&profiler->watch);

@@ -29,13 +29,13 @@ typedef struct {
 } batches;
 
 struct wp_recorder {
-  wp_recorder_options options; /* Never changes, but for the routes of its source. */
+  wp_recorder_options options; /* Never changes, but for what is declared of its source. */
   uv_thread_t thread;
 
   /* The recorder's thread. */
   wp_history history;
   wp_turns turns;
-  char* routes;
+  char* declared[WP_DECLARATIONS];
   uint64_t record_count;
   wp_time hang_due;
   wp_time blocked_due; /* While nudged: when to look at the blocked thread again. */
@@ -47,7 +47,7 @@ struct wp_recorder {
   batches copied;
   wp_jobs asks;
   wp_labelbook labels;
-  char* new_routes;
+  char* newly_declared[WP_DECLARATIONS];
   wp_time known_until; /* Nothing earlier is still to come, once `fresh` is copied. */
   wp_time dump_at;     /* When the dump that is still to be answered was requested, or 0. */
   wp_time nudge_at;
@@ -77,7 +77,7 @@ static uint32_t final_label(wp_recorder* recorder, uint32_t owner) {
   bool ended = wp_labelbook_get(&recorder->labels, owner, &label);
   uv_mutex_unlock(&recorder->lock);
   if (!ended) return 0;
-  wp_label_spell(&label, recorder->routes, &spelled);
+  wp_label_spell(&label, recorder->options.source.routes, &spelled);
   /* Not wp_history_intern(), which could evict the samples that the caller is walking. */
   return wp_names_intern(&recorder->history.names, spelled.bytes, spelled.size);
 }
@@ -229,6 +229,17 @@ static void rest(wp_recorder* recorder, wp_time until) {
   }
 }
 
+static void take_declarations(wp_recorder* recorder) {
+  for (int i = 0; i < WP_DECLARATIONS; i++) {
+    if (recorder->newly_declared[i] == NULL) continue;
+    free(recorder->declared[i]);
+    recorder->declared[i] = recorder->newly_declared[i];
+    recorder->newly_declared[i] = NULL;
+  }
+  recorder->options.source.routes = recorder->declared[WP_ROUTES];
+  recorder->options.source.situation = recorder->declared[WP_SITUATION];
+}
+
 /* Takes one piece of work under the lock, and does it outside. */
 static void run(void* context) {
   wp_recorder* recorder = context;
@@ -243,11 +254,8 @@ static void run(void* context) {
     bool dump_waits = dump_at > recorder->known_until && recorder->nudge_at != WP_NEVER;
     wp_batch* batch = recorder->fresh.first;
     wp_job* job = recorder->asks.first;
-    if (recorder->new_routes != NULL) {
-      free(recorder->routes);
-      recorder->options.source.routes = recorder->routes = recorder->new_routes;
-      recorder->new_routes = NULL;
-    } else if (batch != NULL) {
+    take_declarations(recorder);
+    if (batch != NULL) {
       wp_time oldest = oldest_ask(recorder);
       recorder->fresh.first = batch->next;
       uv_mutex_unlock(&recorder->lock);
@@ -285,8 +293,10 @@ static void run(void* context) {
 static void destroy(wp_recorder* recorder) {
   wp_history_destroy(&recorder->history);
   wp_labelbook_destroy(&recorder->labels);
-  free(recorder->routes);
-  free(recorder->new_routes);
+  for (int i = 0; i < WP_DECLARATIONS; i++) {
+    free(recorder->declared[i]);
+    free(recorder->newly_declared[i]);
+  }
   uv_cond_destroy(&recorder->changed);
   uv_mutex_destroy(&recorder->lock);
   free(recorder);
@@ -358,7 +368,7 @@ void wp_recorder_dump(wp_recorder* recorder) {
   if (recorder->dump_at == 0) recorder->dump_at = wp_now();
   wake_and_unlock(recorder);
   wp_sampler_interrupt(recorder->options.sampler);
-  wp_ledger_wake(recorder->options.ledger);
+  wp_ledger_report(recorder->options.ledger, WP_NOTICE_DUMP);
 }
 
 wp_time wp_recorder_dump_time(wp_recorder* recorder) {
@@ -413,10 +423,10 @@ void wp_recorder_label(wp_recorder* recorder, uint32_t owner, const wp_label* la
   uv_mutex_unlock(&recorder->lock);
 }
 
-void wp_recorder_declare_routes(wp_recorder* recorder, char* routes) {
+void wp_recorder_declare(wp_recorder* recorder, wp_declaration which, char* text) {
   uv_mutex_lock(&recorder->lock);
-  free(recorder->new_routes);
-  recorder->new_routes = routes;
+  free(recorder->newly_declared[which]);
+  recorder->newly_declared[which] = text;
   uv_mutex_unlock(&recorder->lock);
 }
 

@@ -64,8 +64,11 @@ wp_batch* wp_recorder_take_copied(wp_recorder* recorder);
 /* Gives the final label of a request that has ended. */
 void wp_recorder_label(wp_recorder* recorder, uint32_t owner, const wp_label* label);
 
-/* Replaces the templates that raw labels are matched against, and takes the string over. */
-void wp_recorder_declare_routes(wp_recorder* recorder, char* routes);
+/* The `routes` and the `situation` of a wp_source. */
+typedef enum { WP_ROUTES, WP_SITUATION, WP_DECLARATIONS } wp_declaration;
+
+/* Replaces one of them, and takes the string over. */
+void wp_recorder_declare(wp_recorder* recorder, wp_declaration which, char* text);
 
 /* Waits until all that can be done has been, but not past `deadline`. */
 void wp_recorder_drain(wp_recorder* recorder, wp_time deadline);

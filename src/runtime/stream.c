@@ -4,9 +4,6 @@
  * was full. It gets this long to finish once there is room again. */
 #define CALM (20 * WP_MS)
 
-/* Most records get their turn within this, without holding the application's backlog back. */
-#define ASK_AFTER (50 * WP_MS)
-
 /* A record takes one system call, unless its process is frozen or the terminal is paused. */
 #define LONGEST_RECORD (100 * WP_MS)
 
@@ -56,7 +53,6 @@ static int try_write(wp_stream* stream, uv_buf_t lines, bool fresh_line, wp_advi
 int wp_stream_write(wp_stream* stream, uv_buf_t lines, bool fresh_line, wp_adviser adviser) {
   wp_time since = wp_now();
   if (since - stream->looked_at > CALM) stream->calm_since = since;
-  bool asked = false;
   int status = UV_EAGAIN;
   while (status == UV_EAGAIN) {
     wp_time waited = wp_now() - since;
@@ -65,13 +61,8 @@ int wp_stream_write(wp_stream* stream, uv_buf_t lines, bool fresh_line, wp_advis
                  ? UV_ECANCELED
                  : try_write(stream, lines, fresh_line, adviser, advice == WP_BREAK_IN);
     if (status != UV_EAGAIN) break;
-    if (!asked && waited > ASK_AFTER) {
-      wp_claim_make(stream->outlet, WP_CLAIM_WAITING);
-      asked = true;
-    }
     uv_sleep(waited < 1000 * WP_MS ? 1 : 10); /* A reader that has stopped must cost little. */
   }
-  if (asked) wp_claim_drop(stream->outlet, WP_CLAIM_WAITING);
   return status;
 }
 
@@ -88,9 +79,4 @@ void wp_stream_begin_line(uv_file descriptor) {
 
 void wp_stream_end_line(uv_file descriptor) {
   wp_claim_drop(wp_standard_outlet(descriptor), WP_CLAIM_LINE);
-}
-
-bool wp_stream_record_waits(uv_file descriptor) {
-  wp_outlet outlet = wp_standard_outlet(descriptor);
-  return wp_claimed(outlet, WP_CLAIM_WAITING, 0) && !wp_claimed(outlet, WP_CLAIM_LINE, 0);
 }

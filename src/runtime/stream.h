@@ -35,7 +35,4 @@ int wp_stream_write(wp_stream* stream, uv_buf_t lines, bool fresh_line, wp_advis
 void wp_stream_begin_line(uv_file descriptor);
 void wp_stream_end_line(uv_file descriptor);
 
-/* Whether a record would get its turn if the application's backlog paused. */
-bool wp_stream_record_waits(uv_file descriptor);
-
 #endif

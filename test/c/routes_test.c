@@ -25,6 +25,7 @@ static const char* spell(const char* routes, const char* text) {
 static void the_first_route_that_matches_gives_the_template(void) {
   CHECK_TEXT(spell(ROUTES, "GET /"), "GET /");
   CHECK_TEXT(spell(ROUTES, "GET /customers/new"), "GET /customers/new");
+  CHECK_TEXT(spell(ROUTES, "GET /Customers/NEW"), "GET /customers/new");
   CHECK_TEXT(spell(ROUTES, "POST /customers/new"), "POST /customers/:name");
   CHECK_TEXT(spell(ROUTES, "HEAD /customers/ada/orders/?a=b"), "HEAD /customers/:name/orders");
   CHECK_TEXT(spell(ROUTES, "PUT http://example.org/blog/hello"), "PUT /blog/[slug]");
@@ -40,7 +41,7 @@ static void a_path_with_no_route_shows_only_the_routes_own_words(void) {
   CHECK_TEXT(spell(ROUTES, "GET /customers//orders"), "GET /customers//orders");
   CHECK_TEXT(spell(ROUTES, "GET /blog/ada/hello"), "GET /blog/:id/:id");
   CHECK_TEXT(spell(ROUTES, "GET /flights/ada.json"), "GET /flights/:id");
-  CHECK_TEXT(spell("", "GET /customers/ada/17"), "GET /customers/ada/:id");
+  CHECK_TEXT(spell("", "GET /customers/ada/17"), "GET /customers/:id/:id");
 }
 
 static void a_path_that_was_cut_short_matches_nothing(void) {

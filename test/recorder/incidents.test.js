@@ -20,6 +20,7 @@ function incidents(maxRecordsPerMinute = 60) {
       onId?.(`r-${logged.length}`);
     },
     hold() {},
+    count() {},
     routeOf() {},
     isStartUp: () => false,
   };

@@ -3,7 +3,6 @@
 const { channel } = require('node:diagnostics_channel');
 const { once } = require('node:events');
 const http = require('node:http');
-const { loadRecorder } = require('../../lib/addon');
 const { Labels } = require('../../lib/recorder/requests/labels');
 const { request } = require('./kit');
 
@@ -11,7 +10,6 @@ const { request } = require('./kit');
 function labelled(t) {
   const run = { declared: [], errors: [] };
   const labels = new Labels({
-    mask: loadRecorder().mask,
     declare: (templates) => Object.assign(run, { declared: templates }),
     onError: (error) => run.errors.push(error),
   });
@@ -27,7 +25,6 @@ function labelled(t) {
   starts.subscribe(onStart);
   t.after(() => {
     starts.unsubscribe(onStart);
-    labels.stop();
     if (run.errors.length > 0) throw run.errors[0];
   });
 

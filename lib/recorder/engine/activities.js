@@ -96,9 +96,11 @@ class Activities {
     });
   }
 
-  /** Ends an activity that records should still list. @param {number} slot @param {number} end */
-  end(slot, end) {
+  /** Ends an activity that records should still list. @param {number} slot @param {number} end @param {string} [label] Its final one. */
+  end(slot, end, label) {
     this.#change(slot, () => {
+      if (label !== undefined) this.#writeLabel(slot, label);
+      this.#shorts[(slot >> 1) + WAITING_SIZE] = 0;
       this.#times[(slot >> 3) + END] = end;
       this.#ended.push(slot);
     });

@@ -32,7 +32,7 @@ function fitAlso(also) {
 
 /**
  * @typedef {Pick<Header, 'label' | 'tags' | 'also' | 'suppressed' | 'route' | 'load' | 'startup'
- *   | 'coarse' | 'turnMs' | 'error'> & { folded?: Lister }} Details
+ *   | 'coarse' | 'turnMs' | 'error' | 'holders' | 'afterMs'> & { folded?: Lister }} Details
  * @typedef {(room: number, sizeOf: (value: unknown) => number) => import('../../index').Folded[]} Lister
  *   Gives the list, in about `room` bytes.
  */

@@ -4,7 +4,7 @@ import type { Stats, Trigger } from '../../index';
 
 export type Handle = object;
 export type JobKind = 'log' | 'capture' | 'barrier' | 'flush' | 'stall';
-export type Trouble = 'wedged' | 'samplesLost' | 'perfMap' | 'stopped' | 'queueFull';
+export type Trouble = 'wedged' | 'samplesLost' | 'perfMap' | 'stopped' | 'queueFull' | 'dump';
 
 export interface NativeSettings {
   run: string;
@@ -50,6 +50,8 @@ export interface Place {
   what?: string;
   site?: string;
   near: boolean;
+  pending: boolean;
+  timedOut: boolean;
   count: number;
 }
 
@@ -123,14 +125,18 @@ export interface Addon {
   hrtime(): bigint;
   /** The most bytes that can go to this descriptor in one piece. */
   largestWrite(descriptor: number): number;
-  /** As in src/runtime/stream.h, like the next two. */
+  /** As in src/runtime/stream.h, like the next. */
   beginLine(descriptor: number): void;
   endLine(descriptor: number): void;
-  recordWaits(descriptor: number): boolean;
 
   open(settings: NativeSettings): { handle?: Handle; part?: string; code: string; cause: string };
   randomBits(): bigint;
-  mask(methodAndTarget: string): string;
+  /** `routes` is as in src/core/record/routes.h, with its NUL. */
+  mask(methodAndTarget: string, routes: Buffer): string;
+  /** Where the line after the first that matches begins, or 0. */
+  matchRoute(methodAndPath: string, routes: Buffer): number;
+  /** 0 for pending, 1 for fulfilled or no promise, and 2 for rejected. */
+  promiseState(promise: unknown): number;
   /** How many bytes a `#` line takes to spell this JSON. */
   spelledSize(json: string): number;
 
@@ -153,6 +159,10 @@ export interface Addon {
   takeRunners(h: Handle): unknown[] | undefined;
   labelOwner(h: Handle, owner: number, label: string, raw: boolean): void;
   declareRoutes(h: Handle, lines: string): void;
+  /** As in src/core/record/subject.h. */
+  declareSituation(h: Handle, members: string): void;
+  /** Until `hold` is cleared, they are logged if the thread ends without notice. */
+  countUnwritten(h: Handle, label: string, requests: number, ms: number): void;
   spellFrame(h: Handle, name: string, url: string, line: number, column: number): string;
   /**
    * The earliest that what the running turn was woken for can have been ready. -1 is no socket. The

@@ -5,6 +5,7 @@ const os = require('node:os');
 const path = require('node:path');
 const { originOn } = require('../clock');
 const { fail } = require('../../errors');
+const { DEFAULT_SLOW_MS } = require('../options');
 const { addon } = require('./binary');
 const { destination } = require('./destination');
 const { detailsOf } = require('./details');
@@ -47,6 +48,9 @@ function open(settings, shared) {
   const place = { pid: process.pid, thread: threadId, host: os.hostname(), cwd, intervalMs };
   const maxMemoryBytes = Math.floor(settings.maxMemoryMb * MB);
   const log = destination(settings, threadId);
+  // Rotation makes files beside the log.
+  if (log.path && process.permission?.has('fs.write', `${log.path}.1`) === false)
+    log.maxFileBytes = 0;
   // One byte is for the newline before the record.
   const inOnePiece = log.descriptor < 0 ? Infinity : addon.largestWrite(log.descriptor) - 1;
   const maxRecordBytes = Math.floor(
@@ -70,7 +74,7 @@ function open(settings, shared) {
     attribute: settings.attribute,
     intervalMs,
     historyMs: settings.historyMs,
-    slowMs: settings.slowMs || 0,
+    slowMs: settings.slowMs === 'auto' ? DEFAULT_SLOW_MS : settings.slowMs || 0,
     stallMs: settings.stallMs || 0,
     hangMs: settings.hangMs || 0,
     keepFiles: settings.keepFiles,
@@ -78,6 +82,14 @@ function open(settings, shared) {
     maxMemoryBytes,
     jsBytes: waitsBytes + routesBytes,
   };
+  // The addon's own writes would pass by Node's permission model.
+  for (const file of [native.path, native.perfMap]) {
+    if (file && process.permission?.has('fs.write', file) === false)
+      throw fail(
+        'ERR_ACCESS_DENIED',
+        `cannot write ${file}: start Node with --allow-fs-write=${path.dirname(file)}`,
+      );
+  }
   const logName = native.path ?? (native.descriptor === 2 ? 'standard error' : 'standard output');
   const { handle, part, code, cause } = addon.open(native);
   if (handle) return { handle, logName, place, maxRecordBytes, waitsBytes, routesBytes };

@@ -5,7 +5,6 @@ const { now } = require('../clock');
 const { Activities } = require('./activities');
 const { addon } = require('./binary');
 const { detailsOf } = require('./details');
-const { followHostLines } = require('../host/output');
 const { open } = require('./open');
 const { Pending } = require('./pending');
 const { Traffic } = require('./traffic');
@@ -35,6 +34,8 @@ const JUST_TIMED_OUT_MS = 100;
 class Recorder {
   /** @type {(stall: Stall) => void} */
   onStall = () => {};
+  /** `windowprof dump` has asked for a record. */
+  onDump = () => {};
   traffic = new Traffic();
   /** Its one element is 1 if there has been a tick since takeRunners(). */
   ticked = new Uint32Array(1);
@@ -42,7 +43,6 @@ class Recorder {
   #settings;
   #listeners;
   #opened;
-  #stopFollowing;
   #pending = new Pending(addon.patienceMs);
   #timedOutAt = -Infinity;
   /** No callback will run again, so nothing may be put off. */
@@ -63,7 +63,6 @@ class Recorder {
       ticked: this.ticked.buffer,
       onOutcomes: (outcomes) => this.#onOutcomes(outcomes),
     });
-    this.#stopFollowing = followHostLines(addon, settings.file);
     this.handle = this.#opened.handle;
     this.waitsBytes = this.#opened.waitsBytes;
     this.routesBytes = this.#opened.routesBytes;
@@ -118,7 +117,6 @@ class Recorder {
   close() {
     this.#collect();
     const counts = addon.close(this.handle);
-    this.#stopFollowing();
     this.#pending.expire(Infinity);
     return counts;
   }
@@ -174,7 +172,9 @@ class Recorder {
       this.#pending.settle(outcome.ticket, outcome);
     }
     for (const [trouble, bit] of Object.entries(addon.troubles)) {
-      if (outcomes.troubles & (1 << bit)) this.warnings.trouble(trouble);
+      if (!(outcomes.troubles & (1 << bit))) continue;
+      if (trouble === 'dump') this.onDump();
+      else this.warnings.trouble(trouble);
     }
   }
 }

@@ -1,9 +1,9 @@
 // V8's profiler keeps an entry for every WebAssembly function and native callback that it has ever
-// seen, until it is replaced. That blocks the loop for a walk of the heap, so it is done only when
-// memory outside the heap has doubled. Growth from other causes thus costs a few pauses in a
-// process's life, and this leak stays bounded.
+// seen, until it is replaced. That blocks the loop for a walk of the heap. V8 can say how much the
+// profiler holds, but that takes a shorter walk of its own, so it is asked only when memory outside
+// the heap has doubled.
 
-const { clearInterval, setInterval } = require('../clock');
+const { clearTimeout, now, setTimeout } = require('../clock');
 
 const CHECK_MS = 10 * 60_000;
 const LEAST_GROWTH = 128 * 1024 * 1024;
@@ -17,24 +17,37 @@ function nativeBytes() {
   }
 }
 
-/** Returns a function to call now and then. @param {() => void} renew @param {() => number} measure */
-function renewalCheck(renew, measure) {
+/**
+ * @typedef {object} Profiler
+ * @property {() => number} heldBytes What V8's profiler holds.
+ * @property {() => void} renew
+ * @property {(since: number, what: string) => void} onPause Either of these has just blocked the loop.
+ */
+
+/** Returns a function to call now and then. @param {Profiler} profiler @param {() => number} measure */
+function renewalCheck({ heldBytes, renew, onPause }, measure) {
   let baseline = Number.NaN;
   return () => {
-    const bytes = measure();
-    if (bytes - baseline > Math.max(baseline, LEAST_GROWTH)) {
-      renew();
-      baseline = measure();
-    } else if (Number.isNaN(baseline)) {
-      baseline = bytes;
+    const grown = measure() - baseline;
+    const doubled = grown > Math.max(baseline, LEAST_GROWTH);
+    if (doubled) {
+      const since = now();
+      const isOurs = heldBytes() > grown / 4;
+      if (isOurs) renew();
+      onPause(since, isOurs ? "renewing V8's profiler" : "measuring V8's profiler");
     }
+    if (doubled || Number.isNaN(baseline)) baseline = measure();
   };
 }
 
-/** Returns a function that ends it. @param {() => void} renew */
-function renewWhenGrown(renew) {
-  const timer = setInterval(renewalCheck(renew, nativeBytes), CHECK_MS).unref();
-  return () => clearInterval(timer);
+/** Returns a function that ends it. @param {Profiler} profiler */
+function renewWhenGrown(profiler) {
+  const check = renewalCheck(profiler, nativeBytes);
+  const timer = setTimeout(() => {
+    check();
+    timer.refresh();
+  }, CHECK_MS).unref();
+  return () => clearTimeout(timer);
 }
 
 module.exports = { renewalCheck, renewWhenGrown };

@@ -1,6 +1,6 @@
 // Reads what a function has closed over. A server knows only its request listener, and most
 // frameworks keep their routes where nothing but that listener's closure leads. V8's inspector can
-// look there, on this thread and with no port, so nothing of the framework has to be patched.
+// look there, on this thread and with no port and no debugger, so nothing of the framework has to be patched.
 
 const { types } = require('node:util');
 
@@ -38,7 +38,9 @@ class Closures {
       if (name === '[[BoundThis]]' || name === '[[TargetFunction]]') {
         variables.set(name, this.#valueOf(value.objectId));
       } else if (name === '[[Scopes]]') {
-        const mentioned = new Set(sourceOf(fn).match(/(?<![\w$]|[^.]\.)[\w$]+/g));
+        const mentioned = new Set(
+          Function.prototype.toString.call(fn).match(/(?<![\w$]|[^.]\.)[\w$]+/g),
+        );
         // They run from the innermost to the global object, whose getters are best left alone.
         for (const { object } of Array.from(this.#valueOf(value.objectId)).slice(0, -1)) {
           for (const word of mentioned) {
@@ -48,29 +50,6 @@ class Closures {
       }
     }
     return variables;
-  }
-
-  /**
-   * The `this` of an arrow function, which V8 shows only inside a call. The condition of a
-   * breakpoint reads it there, and is false, so that the thread never pauses.
-   * @param {Function} fn It must read from its first argument before it does anything else: that
-   *   throws, which ends the call.
-   */
-  receiverOf(fn) {
-    // When V8's debugger is turned off, it discards the counters of a coverage run.
-    if (process.env.NODE_V8_COVERAGE || !this.#open()) return undefined;
-    this.#post('Debugger.enable', { maxScriptsCacheSize: 0 }); // Until close().
-    this.#post('Debugger.setBreakpointOnFunctionCall', {
-      objectId: this.#idOf(fn),
-      condition: `(${BOX}.value = this, false)`,
-    });
-    this.#box.value = undefined;
-    try {
-      fn(null);
-    } catch {
-      // As intended.
-    }
-    return this.#box.value;
   }
 
   close() {
@@ -143,9 +122,6 @@ function readVariable(scope, name, variables) {
   }
 }
 
-/** @param {Function} fn */
-const sourceOf = (fn) => Function.prototype.toString.call(fn);
-
 /**
  * An own property's value, with no getter called: what a closure holds may be anything.
  * @param {any} object @param {string} name @returns {any}
@@ -155,4 +131,4 @@ function own(object, name) {
   return Object.getOwnPropertyDescriptor(object, name)?.value;
 }
 
-module.exports = { Closures, own, sourceOf };
+module.exports = { Closures, own };

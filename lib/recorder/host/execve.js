@@ -3,35 +3,28 @@
 // The sampler must be stopped by then. A tick that arrives during the system call stays pending, and
 // kills the new program, which has no handler for it.
 
-const { channel } = require('node:diagnostics_channel');
-
-// Node holds channels weakly, so this reference is what keeps a subscription alive.
-const announcements = channel('process.execve');
-
-/**
- * Returns a function that ends the watching.
- * @param {() => void} before @param {() => void} afterFailure
- */
-function watchExecve(before, afterFailure) {
+/** @param {import('./registry').Registry} host @param {() => void} before @param {() => void} afterFailure */
+function watchExecve(host, before, afterFailure) {
   const original = process.execve;
-  if (typeof original !== 'function') return () => {};
+  if (typeof original !== 'function') return;
   let announced = false;
 
-  function onAnnounced() {
-    announced = true;
-    before();
-    // For a caller that took the function before it was wrapped.
-    Promise.resolve().then(onReturned);
-  }
-
-  function onReturned() {
-    if (!announced) return;
+  const onReturned = host.guard(() => {
+    if (announced) afterFailure();
     announced = false;
-    afterFailure();
-  }
+  });
+
+  host.subscribe('execve', {
+    'process.execve'() {
+      announced = true;
+      before();
+      // For a caller that took the function before it was wrapped.
+      Promise.resolve().then(onReturned);
+    },
+  });
 
   // Node announces every call, but not that one has failed.
-  const wrapped = new Proxy(original, {
+  const value = new Proxy(original, {
     apply(execve, self, args) {
       try {
         return Reflect.apply(execve, self, args);
@@ -40,14 +33,7 @@ function watchExecve(before, afterFailure) {
       }
     },
   });
-
-  announcements.subscribe(onAnnounced);
-  Reflect.set(process, 'execve', wrapped);
-  return () => {
-    announced = false;
-    announcements.unsubscribe(onAnnounced);
-    if (process.execve === wrapped) Reflect.set(process, 'execve', original);
-  };
+  host.define('execve', process, 'execve', { value });
 }
 
 module.exports = { watchExecve };

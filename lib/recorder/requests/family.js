@@ -1,7 +1,7 @@
 // A request, or an outermost tracked call, with all that is tracked inside it. They share one list
 // of who ran and one of waits, so that the cost does not grow with the depth of nesting.
 
-/** @import { Wait } from './waits/story' */
+/** @import { Wait } from './waits/wait' */
 /** @import { Work } from './work' */
 
 const MAX_RUNNERS = 16_384;
@@ -9,27 +9,25 @@ const MAX_RUNNERS = 16_384;
 /** How many ended works are looked through for an open one, before going straight to the root. */
 const MAX_STEPS = 16;
 
+/** @type {any[]} */
+const NONE = [];
+
 class Family {
-  /** How many of them are open. */
-  open = 1;
-  /** The latest of those inside the root that were seen running. @type {Work[]} */
-  runners = [];
-
-  /** How many of them are old. Waits are noted while any is. */
-  watched = 0;
-  watchedAt = Infinity;
-  /** In the order of their ends. @type {Wait[]} */
-  waits = [];
-  coarse = false;
-  /** The watcher's episode in which it last woke, and how many more stacks that may take. */
-  episode = 0;
-  capturesLeft = 0;
-  /** How long its stacks have taken. */
-  capturedMs = 0;
-
-  /** @param {Work} root */
+  /** Most requests that make a call get one, so it makes nothing else until it must. @param {Work} root */
   constructor(root) {
     this.root = root;
+    /** How many of them are open. */
+    this.open = 1;
+    /** The latest of those inside the root that were seen running. @type {Work[]} */
+    this.runners = NONE;
+    /** Those that have ended, in that order. @type {Wait[]} */
+    this.waits = NONE;
+    /** The latest of the calls that are open. @type {Wait | null} */
+    this.call = null;
+    /** Only while one of them is old, or it is a scout. @type {import('./waits/watch').Watch | null} */
+    this.watch = null;
+    /** A budget has cost it something. */
+    this.coarse = false;
   }
 
   /** @param {Work} work */
@@ -47,14 +45,28 @@ class Family {
 
   /** All have ended. A pooled socket's context can keep them for ever, and a held trigger has what it needs. */
   letGo() {
-    this.runners = [];
-    this.waits = [];
+    this.runners = this.waits = NONE;
+    this.call = this.watch = null;
   }
 
   /** @param {Work} work */
   addRunner(work) {
     if (work === this.root) return;
+    if (this.runners === NONE) this.runners = [];
     if (this.runners.push(work) > MAX_RUNNERS) this.runners.splice(0, MAX_RUNNERS / 4);
+  }
+
+  /** @param {Wait} wait */
+  addWait(wait) {
+    if (this.waits === NONE) this.waits = [wait];
+    else this.waits.push(wait);
+  }
+
+  /** Oldest first. */
+  openCalls() {
+    const calls = [];
+    for (let call = this.call; call; call = call.earlier) calls.push(call);
+    return calls.reverse();
   }
 
   /** Returns a test of whether a member is `outer`, or was tracked inside it. @param {Work} outer */
@@ -78,10 +90,10 @@ class Family {
 /** `work` if it is open, or else the nearest open work that it was inside. @param {Work | null | undefined} work */
 function nearestOpen(work) {
   for (let steps = 0; work; work = work.parent) {
-    if (work.state !== 'ended') return work;
+    if (work.index >= 0) return work;
     if (++steps < MAX_STEPS) continue;
     const root = work.family?.root;
-    return root?.state === 'ended' ? undefined : root;
+    return root && root.index >= 0 ? root : undefined;
   }
 }
 

@@ -1,54 +1,48 @@
-// Puts together all that follows requests: who is open, who is running, and what they wait for.
+// Puts together all that follows requests: who is open, who is running, and what they wait for. It
+// is loaded at the first server, request, outbound call or tracked call.
 
 const { addon } = require('../engine/binary');
-const { HttpRequests } = require('./http');
+const { followClients } = require('../host/clients');
+const { Servers } = require('../host/servers');
 const { Labels } = require('./labels');
-const { followHttpCalls } = require('../host/libraries/http');
 const { Workload } = require('./workload');
 
 /**
- * @param {import('../options').Settings} settings
- * @param {import('../engine/recorder').Recorder} recorder
- * @param {(slow: import('./workload').Slow) => void} onSlow
+ * @typedef {object} Surroundings
+ * @property {import('../options').Settings} settings
+ * @property {import('../host/registry').Registry} host
+ * @property {import('../engine/recorder').Recorder} recorder
+ * @property {import('node:async_hooks').AsyncResource} outside A context that is no request's.
+ * @property {(slow: import('./workload').Slow) => void} onSlow
  */
-function followRequests(settings, recorder, onSlow) {
-  const onError = (/** @type {unknown} */ error) => recorder.warnings.channelFailed(error);
-  const workload = new Workload(settings, recorder, onSlow);
+
+/** @param {Surroundings} surroundings */
+function followRequests(surroundings) {
+  const { settings, host, recorder } = surroundings;
+  const workload = new Workload(surroundings);
   const labels = new Labels({
-    mask: addon.mask,
     declare: (templates) => addon.declareRoutes(recorder.handle, templates.join('\n')),
-    onError,
+    onError: host.onError,
   });
-  const http = new HttpRequests(workload, labels, onError);
-  /** @type {{ stop(): void }[]} */
-  const parts = [http, labels, workload];
+  const servers = new Servers(host, workload, labels);
 
   if (settings.attribute) {
-    const { Sockets } = require('./owners/sockets');
-    const owners = require('./owners').followOwners(recorder, settings.intervalMs, (work, ms) =>
+    const { followOwners } = require('../host/contexts');
+    const { Sockets } = require('../host/sockets');
+    const owners = followOwners(host, recorder, settings.intervalMs, (work, ms) =>
       workload.noteRunning(work, ms),
     );
-    const sockets = new Sockets(owners);
+    const sockets = new Sockets(host, owners);
     workload.owners = owners;
-    parts.push(sockets, owners);
     if (settings.awaits) {
       const { Waits } = require('./waits');
-      workload.waits = new Waits(recorder, owners, sockets, onError);
-      parts.push(workload.waits);
+      workload.waits = new Waits(host, recorder, owners, sockets, (work, time) =>
+        workload.findOld(work, time),
+      );
     }
   }
-  parts.push({
-    stop: followHttpCalls(recorder.calls, workload.owners, workload.waits?.calls, onError),
-  });
-
-  return {
-    workload,
-    http,
-    stop() {
-      workload.relabel();
-      for (const part of parts) part.stop();
-    },
-  };
+  const clients = followClients(host, recorder.calls, workload.owners, workload.waits?.calls);
+  return { workload, servers, labels, clients };
 }
 
 module.exports = { followRequests };

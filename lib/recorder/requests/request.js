@@ -1,12 +1,14 @@
 // What a record says about an HTTP request. None of it is worked out until the request proves slow.
 
-const { traceIdOf } = require('./trace');
-const { CLIENT } = require('./waits/resources');
+const { traceIdOf } = require('../host/trace');
+const { CLIENT } = require('./waits/words');
 const { Work } = require('./work');
 
 const REQUEST_ID = /^[\w.:=+/@|-]{1,128}$/;
+const STREAMED = /^text\/event-stream/i;
 
 /** @import { Labels } from './labels' */
+/** @import { Ending } from './work' */
 
 /** @template {import('node:stream').Readable} Incoming @template Outgoing */
 class Request extends Work {
@@ -23,9 +25,8 @@ class Request extends Work {
     this.incoming = incoming;
     this.outgoing = outgoing;
     this.labels = labels;
-    this.aborted = false;
-    /** When the latest piece of its body came, or 0. */
-    this.receivedAt = 0;
+    /** The start of its body, where that names it. @type {Buffer | undefined} */
+    this.body = undefined;
   }
 
   /** @param {import('../engine/activities').Activities} table */
@@ -34,7 +35,10 @@ class Request extends Work {
   }
 
   name() {
-    return this.label ?? this.labels.of(this.incoming, this.outgoing, this.method, this.target);
+    return (
+      this.label ??
+      this.labels.of(this.incoming, this.outgoing, this.method, this.target, this.body)
+    );
   }
 
   rawName() {
@@ -42,18 +46,18 @@ class Request extends Work {
   }
 
   letGo() {
-    super.letGo();
+    this.tags = this.body = undefined;
     this.incoming = this.outgoing = null;
   }
 
-  /** @param {NodeJS.Dict<string | string[]>} headers @param {number | undefined} status */
-  describe(headers, status) {
+  /** @param {NodeJS.Dict<string | string[]>} headers @param {number | undefined} status @param {Ending} ending */
+  describe(headers, status, ending) {
     const requestId = headers['x-request-id'];
     return {
       method: this.method.slice(0, 32),
       status,
-      aborted: this.aborted || undefined,
-      open: this.state !== 'ended' || undefined,
+      aborted: ending === 'aborted' || undefined,
+      open: ending === 'open' || undefined,
       traceId: traceIdOf(headers.traceparent, this.outgoing),
       requestId:
         typeof requestId === 'string' && REQUEST_ID.test(requestId) ? requestId : undefined,
@@ -69,25 +73,29 @@ class Http1Request extends Request {
    */
   constructor(incoming, outgoing, labels) {
     super(incoming.method ?? '', incoming.url ?? '', incoming, outgoing, labels);
-    /** The next request that is open on its connection. @type {Http1Request | null} */
+    /** The next request on its connection, if that came while it was open. @type {Http1Request | null} */
     this.behind = null;
   }
 
-  /** @param {unknown} handle */
-  writesTo(handle) {
-    return handle === /** @type {any} */ (this.outgoing?.socket)?._handle;
+  /** Node clears `socket` when the body is abandoned. @returns {import('node:net').Socket | undefined} */
+  connection() {
+    return this.incoming?.socket ?? /** @type {any} */ (this.incoming)?.client;
+  }
+
+  isAbandoned() {
+    return this.connection()?.destroyed === true;
   }
 
   stuckOnClient() {
     const { incoming, outgoing } = this;
-    if (outgoing?.writableEnded || outgoing?.writableNeedDrain) return { what: CLIENT.download };
+    if (outgoing?.writableEnded || outgoing?.writableNeedDrain) return CLIENT.download;
     // Unless somebody has read all that came, it is not the client that holds things up.
     const starved =
       incoming &&
       !incoming.complete &&
       incoming.readableLength === 0 &&
       incoming.readableFlowing !== null;
-    return starved ? { what: CLIENT.upload, from: this.receivedAt || this.start } : undefined;
+    return starved ? CLIENT.upload : undefined;
   }
 
   /** getHeader() misses what was given to writeHead(), but the text that was sent has it all. */
@@ -95,24 +103,24 @@ class Http1Request extends Request {
     const sent = /** @type {{ _header?: string } | null} */ (this.outgoing)?._header;
     if (typeof sent === 'string')
       return /^HTTP\/1\.1 101 |\ncontent-type: *text\/event-stream/i.test(sent);
-    return /^text\/event-stream/i.test(String(this.outgoing?.getHeader('content-type')));
+    return STREAMED.test(String(this.outgoing?.getHeader('content-type')));
   }
 
-  http() {
+  /** @param {Ending} ending */
+  http(ending) {
     // A pipelined response has no socket before its turn, and nothing of it is sent.
     const sent =
       this.outgoing?.headersSent && (this.outgoing.socket || this.outgoing.writableFinished);
-    const finished = this.state === 'ended' && !this.aborted;
-    return this.describe(
-      this.incoming?.headers ?? {},
-      sent || finished ? this.outgoing?.statusCode : undefined,
-    );
+    const status = sent || ending === 'done' ? this.outgoing?.statusCode : undefined;
+    return this.describe(this.incoming?.headers ?? {}, status, ending);
   }
 }
 
 /** @extends {Request<import('node:http2').ServerHttp2Stream, null>} */
 class Http2Request extends Request {
   #headers;
+  /** For gRPC: how many messages have been seen each way. */
+  messages = { in: 0, out: 0 };
 
   /**
    * @param {import('node:http2').ServerHttp2Stream} stream
@@ -121,27 +129,47 @@ class Http2Request extends Request {
   constructor(stream, headers, labels) {
     super(headers[':method'] ?? '', headers[':path'] ?? '', stream, null, labels);
     this.#headers = headers;
+    this.isGrpc = String(headers['content-type']).startsWith('application/grpc');
   }
 
-  /** @param {any} handle */
-  writesTo(handle) {
-    return typeof handle?.id === 'function' && handle.id() === this.incoming?.id;
+  name() {
+    return (
+      this.label ??
+      (this.isGrpc ? this.labels.ofGrpc(this.target, this.#grpcStatus()) : super.name())
+    );
+  }
+
+  stuckOnClient() {
+    return this.incoming?.writableNeedDrain ? CLIENT.download : undefined;
   }
 
   isStream() {
+    if (this.isGrpc) return this.messages.out > 1 || this.messages.in > 1;
     const sent = Object.entries(this.incoming?.sentHeaders ?? {});
     const type = sent.find(([name]) => name.toLowerCase() === 'content-type')?.[1];
-    return this.method === 'CONNECT' || /^text\/event-stream/i.test(String(type));
+    return this.method === 'CONNECT' || STREAMED.test(String(type));
   }
 
-  http() {
+  /** @param {Ending} ending */
+  http(ending) {
     const status = this.incoming?.headersSent ? Number(this.incoming.sentHeaders?.[':status']) : 0;
-    return this.describe(this.#headers, status || undefined);
+    return {
+      ...this.describe(this.#headers, status || undefined, ending),
+      grpcStatus: this.#grpcStatus(),
+    };
   }
 
   letGo() {
     super.letGo();
     this.#headers = {};
+  }
+
+  /** A call that fails at once has it in its headers. */
+  #grpcStatus() {
+    const status = Number(
+      this.incoming?.sentTrailers?.['grpc-status'] ?? this.incoming?.sentHeaders?.['grpc-status'],
+    );
+    return this.isGrpc && Number.isInteger(status) ? status : undefined;
   }
 }
 

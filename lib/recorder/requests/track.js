@@ -9,7 +9,7 @@ const { Work } = require('./work');
 /** Ends the work of a promise that was collected without settling. @type {FinalizationRegistry<[Workload, Work]>} */
 const abandoned = new FinalizationRegistry(([workload, work]) => {
   work.slowMs = false;
-  workload.end(work);
+  workload.end(work, 'done');
 });
 
 /** The label of the outermost tracked call that each error has rejected. @type {WeakMap<object, string | undefined>} */
@@ -39,18 +39,18 @@ function isPlainPromise(value) {
  * @param {Workload} workload @param {Work} work @param {Promise<unknown>} promise
  */
 function follow(workload, work, promise) {
-  const end = () => {
+  const end = (/** @type {import('./work').Ending} */ ending) => {
     abandoned.unregister(work);
-    workload.end(work);
+    workload.end(work, ending);
   };
   abandoned.register(promise, [workload, work], work);
   const derived = promise.then(
     (value) => {
-      end();
+      end('done');
       return value;
     },
     (error) => {
-      end();
+      end('failed');
       if (Object(error) === error) rejected.set(error, work.label);
       throw error;
     },
@@ -87,7 +87,7 @@ function track(workload, label, fn, options) {
     return /** @type {T} */ (derived);
   } finally {
     threw = returned ? undefined : label;
-    if (!waiting) workload.end(work);
+    if (!waiting) workload.end(work, returned ? 'done' : 'failed');
   }
 }
 

@@ -4,26 +4,33 @@ const { NO_SLOT } = require('../engine/activities');
 
 /** @import { Family } from './family' */
 
+/**
+ * What is kept for a work only once it is old.
+ * @typedef {object} Age
+ * @property {number | false} slowMs Its threshold.
+ * @property {string} label As it stood at `namedAt`.
+ * @property {number} namedAt
+ * @property {number} loggedAt When it was logged while still open, or 0.
+ * @property {boolean} stuck That was for being stuck, so what follows may get a record too.
+ * @property {boolean} watched
+ * @property {(() => void) | undefined} unlisten Ends the watch for an abort.
+ */
+
 /** Every request makes one. Class fields would cost a further call at each level of subclass. */
 class Work {
   /** @param {string} [label] */
   constructor(label) {
     this.start = 0;
-    /** @type {'open' | 'logged' | 'ended'} It is logged while open if it outlasts the history. */
-    this.state = 'open';
+    /** Its position among the open ones, or -1 when it is not open. */
+    this.index = -1;
+    /** Its copy for the recorder's thread. */
+    this.slot = NO_SLOT;
     /** Given by the application, or worked out at the end. @type {string | undefined} */
     this.label = label;
     /** @type {import('../../index').Tags | undefined} */
     this.tags = undefined;
-    /** @type {number | false} */
-    this.slowMs = false;
-
-    /** In the workload's list. @type {Work | null} */
-    this.previous = null;
-    /** @type {Work | null} */
-    this.next = null;
-    /** Its copy for the recorder's thread. */
-    this.slot = NO_SLOT;
+    /** Only if the application gave one. @type {number | false | undefined} */
+    this.slowMs = undefined;
 
     // src/v8/contexts.cc reads the next three by name.
     /** Its number in samples. 0 without attribution. */
@@ -33,13 +40,12 @@ class Work {
     /** The work inside which it was tracked. @type {Work | null} */
     this.parent = null;
 
-    /** Only once it is old, or has tracked something. @type {Family | null} */
+    /** Only once it is old, or has called or tracked something. @type {Family | null} */
     this.family = null;
+    /** @type {Age | null} */
+    this.age = null;
     /** How long it was seen running, in microseconds, or -1 if it never was. */
     this.ranUs = -1;
-    this.watched = false;
-    /** The latest of the outbound calls that it has open. @type {import('./waits/calls').Call | null} */
-    this.call = null;
   }
 
   /** Takes a slot in the table of what is in flight. @param {import('../engine/activities').Activities} table */
@@ -57,31 +63,42 @@ class Work {
     return '';
   }
 
+  /** @param {number | false | 'auto'} slowMs The option. */
+  defaultSlowMs(slowMs) {
+    return slowMs;
+  }
+
   /** Whether it is meant to stay open. */
   isStream() {
     return false;
   }
 
-  /** Whether this native handle writes to its client. @param {unknown} _handle */
-  writesTo(_handle) {
+  /** Whether its client has gone. */
+  isAbandoned() {
     return false;
   }
 
-  /** If its client is what it waits for just now: for which part, and since when if that is known. @returns {{ what: string, from?: number } | undefined} */
+  /** Whose `close` is its abort, where nothing listens for that yet. @returns {import('node:events').EventEmitter | undefined} */
+  connection() {
+    return undefined;
+  }
+
+  /** If its client is what it waits for just now, for which part. @returns {string | undefined} */
   stuckOnClient() {
     return undefined;
   }
 
-  /** @returns {import('../engine/recorder').Subject['http']} */
-  http() {
+  /** @param {Ending} _ending @returns {import('../engine/recorder').Subject['http']} */
+  http(_ending) {
     return undefined;
   }
 
   /** An async context can keep a Work long after its end, so it must hold nothing large. */
   letGo() {
     this.tags = undefined;
-    this.call = null;
   }
 }
+
+/** How a work stands when it is logged. @typedef {'done' | 'failed' | 'aborted' | 'open'} Ending */
 
 module.exports = { Work };

@@ -1,23 +1,25 @@
-// All the requests and tracked calls that are open, in one list, oldest first.
+// All the requests and tracked calls that are open.
 //
-// A young request costs almost nothing: begin() and end() make no timer, promise or label, and no
-// native call. One timer finds those that have grown old, which are then watched closely.
+// A fast request costs almost nothing: begin() and end() make no timer, listener, promise or label,
+// and no native call. One timer sweeps for those that have grown old or been abandoned.
 
-const { AsyncResource } = require('node:async_hooks');
 const { cut, mergeTags } = require('../arguments');
 const { clearTimeout, now, setTimeout } = require('../clock');
 const { NO_SLOT } = require('../engine/activities');
 const { addon } = require('../engine/binary');
 const { nearestOpen, runnersOf } = require('./family');
 const { Routes } = require('./routes');
+const { Situation } = require('./situation');
+const { Thresholds } = require('./thresholds');
 
-/** @import { Work } from './work' */
+/** @import { Age, Ending, Work } from './work' */
 
 /**
  * A slow request or tracked call.
  * @typedef {object} Slow
  * @property {number} since
  * @property {number} until
+ * @property {number} [afterMs] So much of it came before, and has been logged and counted.
  * @property {string} label
  * @property {import('../../index').Tags} [tags]
  * @property {import('../engine/recorder').Subject['http']} [http]
@@ -33,15 +35,13 @@ const MAX_OWNER = 0x3fffffff;
 /** What a request leaves running is its own for this long. After that it is a service, such as a pool's timer. */
 const AFTERLIFE_MS = 1000;
 
-/** A request is old at this share of `slowMs`, which is so the most of a slow one that goes unwatched. */
+/** A request is old at this share of the lowest threshold, which is also how often there is a sweep. */
 const OLD_SHARE = 1 / 16;
 const LEAST_OLD_MS = 5;
+const MOST_OLD_MS = 100;
 
-/** An old request is early for this many times as long again, which is until a quarter of `slowMs`. */
-const EARLY_TIMES = 3;
-
-/** A header lists the 20 oldest. */
-const RELABELLED = 32;
+/** With very many open, sweeps are this much further apart for each. */
+const REST_PER_WORK_MS = 0.02;
 
 /** Contexts outlast a run, so no run repeats the numbers of the last. */
 let lastOwner = 0;
@@ -50,63 +50,87 @@ class Workload {
   paused = false;
   /** When the first work began. */
   firstAt = Infinity;
-  /** @type {import('./owners').Owners | null} */
+  /** @type {import('../host/contexts').Owners | null} */
   owners = null;
   /** @type {import('./waits').Waits | null} */
   waits = null;
+  /** Is called about once a second while there is traffic. */
+  onTidy = () => {};
 
-  /** @type {Work | null} */
-  #oldest = null;
-  /** @type {Work | null} */
-  #newest = null;
-  /** The oldest that no sweep has found old. @type {Work | null} */
-  #young = null;
-  /** Infinity when nothing is to be watched. */
-  #oldMs = Infinity;
+  /** In no order. @type {Work[]} */
+  #open = [];
+  #oldMs = MOST_OLD_MS;
+  /** A request that takes less than this needs no second look at its end. */
+  #notableMs;
   /** @type {NodeJS.Timeout | undefined} */
   #sweeper;
-  #sweepAt = Infinity;
-  /** When the watcher wants a sweep. */
-  #updateAt = Infinity;
+  /** No sweep is due within #oldMs. */
+  #resting = true;
   #tidyMs;
   #tidiedAt = 0;
+  /** When a sweep last came far too late. Whoever was open until then was held up, and not stuck. */
+  #unblockedAt = 0;
   /** A timer keeps the async context that made it, which must not be a request's. */
-  #outside = new AsyncResource('windowprof');
+  #outside;
   /** Work this long may be what held the loop, so `inFlight` lists it even after its end. */
   #memorableMs;
+  #thresholds;
+  #situation;
   #settings;
+  #host;
   #recorder;
+  #table;
+  #traffic;
   #onSlow;
 
-  /**
-   * @param {import('../options').Settings} settings
-   * @param {import('../engine/recorder').Recorder} recorder @param {(slow: Slow) => void} onSlow
-   */
-  constructor(settings, recorder, onSlow) {
+  /** @param {import('./index').Surroundings} surroundings */
+  constructor({ settings, host, recorder, outside, onSlow }) {
     this.#settings = settings;
+    this.#host = host;
     this.#recorder = recorder;
+    this.#table = recorder.requests;
+    this.#traffic = recorder.traffic;
+    this.#outside = outside;
     this.#onSlow = onSlow;
     this.routes = new Routes(recorder.routesBytes);
-    this.#tidyMs = Math.min(settings.historyMs / 10, 1000);
-    this.#memorableMs = Math.min(settings.stallMs || Infinity, settings.hangMs || Infinity) / 2;
-    this.#expect(settings.slowMs);
+    this.#thresholds = new Thresholds(settings, this.routes);
+    this.#situation = new Situation(recorder);
+    const hangMs = settings.hangMs || Infinity;
+    this.#tidyMs = Math.min(settings.historyMs / 10, Math.max(hangMs / 5, MOST_OLD_MS), 1000);
+    this.#memorableMs = Math.min(settings.stallMs || Infinity, hangMs) / 2;
+    this.#notableMs = Math.min(
+      this.#thresholds.leastMs,
+      this.#memorableMs,
+      2 * settings.intervalMs,
+    );
+    this.#expect(this.#thresholds.leastMs);
   }
 
   /** @param {Work} work */
   begin(work) {
     const time = now();
     work.start = time;
-    work.slowMs = this.#settings.slowMs;
-    if (this.owners) work.owner = lastOwner = (lastOwner % MAX_OWNER) + 1;
-    work.enlist(this.#recorder.requests);
-    this.#recorder.traffic.began(time);
+    work.owner = lastOwner = (lastOwner & MAX_OWNER) + 1;
+    work.index = this.#open.push(work) - 1;
+    work.enlist(this.#table);
+    this.#traffic.began(time);
+    if (this.#resting) this.#planSweep(time, this.#oldMs);
+    if (this.waits?.scouts.wanted) this.waits.consider(work);
+  }
 
-    work.previous = this.#newest;
-    if (this.#newest) this.#newest.next = work;
-    else this.#oldest = work;
-    this.#newest = work;
-    this.#young ??= work;
-    if (this.#sweepAt > time + Math.min(this.#oldMs, this.#tidyMs)) this.#planSweep(time);
+  /** @param {Work} work @param {Ending} ending */
+  end(work, ending) {
+    if (work.index < 0) return;
+    const time = now();
+    this.#traffic.ended(time);
+    const isPlain = work.label === undefined && work.slowMs === undefined && work.ranUs < 0;
+    if (--this.routes.countdown > 0 && isPlain && time - work.start < this.#notableMs) {
+      this.#table.forget(work.slot);
+    } else {
+      this.#account(work, time, ending);
+    }
+    work.ownsUntil = time + AFTERLIFE_MS;
+    this.#remove(work);
   }
 
   /** @param {Work} work @param {import('../arguments').CheckedAnnotation} annotation */
@@ -114,48 +138,11 @@ class Workload {
     work.tags = mergeTags(work.tags, tags);
     if (label !== undefined) {
       work.label = label;
-      this.#recorder.requests.rename(work.slot, label);
+      this.#table.rename(work.slot, label);
     }
-    if (slowMs === undefined) return;
-    work.slowMs = slowMs;
-    if (slowMs === false && work.watched) this.waits?.watcher.unwatch(work);
-    const sooner = this.#expect(slowMs);
-    // A sweep passes over a request that is exempt, and does not come back to it.
-    const passed = slowMs !== false && work.start < (this.#young?.start ?? Infinity);
-    if (passed) this.#watch(work, now());
-    if (sooner || passed) this.#planSweep(now(), passed);
-  }
-
-  /** @param {Work} work @param {boolean} [aborted] */
-  end(work, aborted = false) {
-    if (work.state === 'ended') return;
-    const time = now();
-    const ms = time - work.start;
-    this.#recorder.traffic.ended(time);
-    this.owners?.report();
-
-    const counted = work.state === 'logged';
-    const slow = !counted && work.slowMs !== false && ms >= work.slowMs && !this.paused;
-    const weight = counted ? 0 : slow ? 1 : this.routes.weigh(work);
-    const memorable = ms >= this.#memorableMs;
-    if (weight > 0 || memorable || work.ranUs >= 1000) work.label = cut(work.name());
-    work.state = 'ended';
-    if (work.watched) this.waits?.watcher.unwatch(work);
-    if (weight > 0 && !work.isStream()) {
-      this.routes.add(work.name(), ms, weight, slow);
-      if (slow) this.#report(work, time, aborted);
-    }
-
-    if (work.ranUs >= 0) this.#labelSamples(work);
-    if (memorable) {
-      this.#recorder.requests.rename(work.slot, work.name());
-      this.#recorder.requests.setWaiting(work.slot, '');
-      this.#recorder.requests.end(work.slot, time);
-    } else {
-      this.#recorder.requests.forget(work.slot);
-    }
-    work.ownsUntil = time + AFTERLIFE_MS;
-    this.#remove(work);
+    work.slowMs = slowMs ?? work.slowMs;
+    if (work.age) this.#judge(work, work.age, now());
+    if (typeof slowMs === 'number' && this.#expect(slowMs)) this.#planSweep(now(), this.#oldMs);
   }
 
   /** @param {Work} work @param {number} ms It was seen running for so much longer. */
@@ -163,9 +150,14 @@ class Workload {
     if (work.ranUs < 0) {
       work.ranUs = 0;
       work.family?.addRunner(work);
-      if (work.state === 'ended') this.#labelSamples(work);
+      if (work.index < 0) this.#labelSamples(work);
     }
     work.ranUs = Math.min(work.ranUs + Math.round(ms * 1000), MAX_OWNER);
+  }
+
+  /** For a work that has proved old between two sweeps. @param {Work} work @param {number} time */
+  findOld(work, time) {
+    if (!work.age && work.index >= 0 && time - work.start >= this.#oldMs) this.#age(work, time);
   }
 
   /** The owners whose samples are the running work's own. */
@@ -175,46 +167,88 @@ class Workload {
     return work && runnersOf(work).map(({ owner }) => owner);
   }
 
-  /** Brings the labels that records will list up to date: a route is known only after the start. */
-  relabel() {
+  /** Brings what records say of the open requests up to date. */
+  publish() {
     this.owners?.report();
-    let work = this.#oldest;
-    for (let i = 0; work && i < RELABELLED; i++, work = work.next) {
-      if (work.slot !== NO_SLOT) this.#recorder.requests.rename(work.slot, work.name());
+    this.#situation.publish(this.#open, this.waits, now());
+  }
+
+  /** The run is about to end, so each request that is slow already gets its record now. */
+  logOpen() {
+    const time = now();
+    this.publish();
+    for (const work of [...this.#open]) {
+      if (work.isAbandoned()) this.end(work, 'aborted');
+      else this.#logIfSlow(work, time, false);
     }
   }
 
   stop() {
     clearTimeout(this.#sweeper);
-    while (this.#oldest) {
-      this.#oldest.state = 'ended';
-      this.#oldest.ownsUntil = 0;
-      this.#remove(this.#oldest);
+    for (const work of [...this.#open]) {
+      work.ownsUntil = 0;
+      this.#remove(work);
     }
   }
 
-  /** Returns whether requests are now old sooner. @param {number | false} slowMs */
+  /** Returns whether requests are now old sooner. @param {number} slowMs */
   #expect(slowMs) {
-    if (slowMs === false || !this.#settings.attribute || !this.#settings.awaits) return false;
     const before = this.#oldMs;
     this.#oldMs = Math.min(before, Math.max(slowMs * OLD_SHARE, LEAST_OLD_MS));
     return this.#oldMs < before;
   }
 
+  /** For a work that may be slow, a sample, or what held the loop. @param {Work} work @param {number} time @param {Ending} ending */
+  #account(work, time, ending) {
+    const { routes } = this;
+    const ms = time - work.start;
+    if (ms >= this.#notableMs) this.owners?.report();
+    const loggedAt = work.age?.loggedAt ?? 0;
+    const mayBeSlow = work.slowMs !== undefined || ms >= this.#thresholds.leastMs;
+    const slowMs = mayBeSlow && !this.paused && this.#thresholds.of(work);
+    const slow = slowMs !== false && time - (loggedAt || work.start) >= slowMs;
+
+    // Those that are counted one by one take no part in the sampling.
+    const isExact = slow || loggedAt > 0 || work.label !== undefined;
+    if (isExact) routes.countdown++;
+    const sampled = routes.countdown <= 0;
+    const weight = sampled ? routes.takeSample() : Number(isExact && loggedAt === 0);
+    const memorable = ms >= this.#memorableMs && work.ranUs >= (this.owners ? 0 : -1);
+    if (weight > 0 || slow || memorable || work.ranUs >= this.#notableMs * 500)
+      work.label = cut(work.name());
+    if ((weight > 0 || slow) && !work.isStream()) {
+      const goesOn = slow && work.age?.stuck && ending !== 'aborted';
+      if (weight > 0)
+        this.#thresholds.learn(work, routes.add(work.name(), ms, weight, slow), ms, slow);
+      else if (goesOn) routes.add(work.name(), time - loggedAt, 0, true);
+      if (slow && (weight > 0 || goesOn)) this.#report(work, time, ending);
+    }
+    if (sampled) routes.pay(now() - time, time);
+
+    if (work.ranUs >= 0) this.#labelSamples(work);
+    if (memorable) this.#table.end(work.slot, time, work.name());
+    else this.#table.forget(work.slot);
+  }
+
   /** @param {Work} work */
   #remove(work) {
-    const { previous, next, family } = work;
-    if (previous) previous.next = next;
-    else this.#oldest = next;
-    if (next) next.previous = previous;
-    else this.#newest = previous;
-    if (this.#young === work) this.#young = next;
-    work.previous = work.next = null;
+    const last = /** @type {Work} */ (this.#open.pop());
+    if (last !== work) {
+      this.#open[work.index] = last;
+      last.index = work.index;
+    }
+    work.index = -1;
+    const { age, family } = work;
+    if (age) {
+      age.unlisten?.();
+      if (age.watched) this.waits?.unwatch(work);
+      work.age = null;
+    }
     if (family) {
       // Or a job that starts its successor before it ends would keep all of its forebears.
       work.parent = nearestOpen(work.parent) ?? null;
       if (--family.open === 0) {
-        this.waits?.watcher.close(family);
+        this.waits?.close(family);
         family.letGo();
       }
     }
@@ -227,93 +261,139 @@ class Workload {
     addon.labelOwner(this.#recorder.handle, owner, label ?? work.rawName(), label === undefined);
   }
 
-  /** @param {Work} work @param {number} until @param {boolean} unfinished */
-  #report(work, until, unfinished) {
+  /** @param {Work} work @param {number} until @param {Ending} ending */
+  #report(work, until, ending) {
     const all = work.family?.runners;
     const ran = () => {
       const runners = runnersOf(work, all);
       const us = runners.reduce((sum, { ranUs }) => sum + Math.max(ranUs, 0), 0);
       return { own: runners.map(({ owner }) => owner), ms: us / 1000 };
     };
+    const since = work.age?.loggedAt || work.start;
+    const http = work.http(ending);
+    const label = cut(work.name());
+    const failed =
+      ending === 'done' && ((http?.status ?? 0) >= 500 || http?.status === 408 || http?.grpcStatus);
     this.#outside.runInAsyncScope(this.#onSlow, null, {
-      since: work.start,
+      since,
       until,
-      label: cut(work.name()),
+      afterMs: Math.round(since - work.start) || undefined,
+      label,
       tags: work.tags,
-      http: work.http(),
+      http,
       work,
       parent: work.parent,
       ran: this.owners ? ran : undefined,
-      story: this.waits?.storyteller(work, unfinished),
+      story: this.waits?.storyteller(work, label, since, failed ? 'failed' : ending),
     });
   }
 
-  /** @param {number} time @param {boolean} [atOnce] */
-  #planSweep(time, atOnce = false) {
+  /** @param {Work} work @param {number} time @param {boolean} stuck */
+  #logIfSlow(work, time, stuck) {
+    if (this.paused || work.rawName() === '' || work.age?.loggedAt) return;
+    const age = work.age ?? this.#age(work, time);
+    if (age.slowMs === false || time - work.start < age.slowMs || work.isStream()) return;
+    this.routes.add(cut(work.name()), time - work.start, 1, true);
+    this.#report(work, time, 'open');
+    Object.assign(age, { loggedAt: time, stuck });
+  }
+
+  /** @param {number} time @param {number} ms */
+  #planSweep(time, ms) {
     this.firstAt = Math.min(this.firstAt, time);
-    const old = (this.#young?.start ?? Infinity) + this.#oldMs;
-    this.#sweepAt = atOnce ? time : Math.min(old, this.#updateAt, time + this.#tidyMs);
+    this.#resting = ms > this.#oldMs && ms >= this.#tidyMs;
     clearTimeout(this.#sweeper);
     this.#outside.runInAsyncScope(() => {
       this.#sweeper = setTimeout(
-        () => this.#sweep(),
-        Math.max(Math.ceil(this.#sweepAt - time), 1),
+        this.#host.guard(() => this.#sweep(time + ms)),
+        ms,
       ).unref();
     });
   }
 
-  #sweep() {
+  /** @param {number} dueAt */
+  #sweep(dueAt) {
     const time = now();
-    // Those that are nearly old are taken too, or a steady stream would need a sweep for each.
-    for (
-      ;
-      this.#young && time - this.#young.start >= this.#oldMs * 0.75;
-      this.#young = this.#young.next
-    ) {
-      this.#watch(this.#young, time);
+    if (time - dueAt > this.#tidyMs) this.#unblockedAt = time;
+    this.#resting = true;
+    this.owners?.report();
+    const open = this.#open;
+    let lively = false;
+    // From the back, since an end moves the last one forward.
+    for (let i = open.length - 1; i >= 0; i--) {
+      const work = open[i];
+      if (!work.age && work.isAbandoned()) {
+        this.end(work, 'aborted');
+        continue;
+      }
+      if (!work.age && time - work.start >= this.#oldMs * 0.75) this.#age(work, time);
+      lively ||= !work.age || time - work.start < 8 * (work.age.slowMs || 0);
     }
+    this.waits?.sweep(time);
     if (time - this.#tidiedAt >= this.#tidyMs * 0.75) this.#tidy(time);
-    this.#updateAt = this.waits?.watcher.update(time, this.#oldMs * EARLY_TIMES) ?? Infinity;
-    this.#sweepAt = Infinity;
-    if (this.#oldest) this.#planSweep(time);
+    const ms = Math.max(lively ? this.#oldMs : this.#tidyMs, open.length * REST_PER_WORK_MS);
+    if (open.length > 0) this.#planSweep(time, ms);
   }
 
   /** @param {Work} work @param {number} time */
-  #watch(work, time) {
-    if (!this.waits || work.watched || work.slowMs === false || work.isStream()) return;
-    this.waits.watcher.watch(work, time);
-    if (work.call && work.watched) this.waits.calls.show(work);
+  #age(work, time) {
+    const connection = work.connection();
+    /** @type {Age} */
+    const age = {
+      slowMs: false,
+      label: '',
+      namedAt: 0,
+      loggedAt: 0,
+      stuck: false,
+      watched: false,
+      unlisten: undefined,
+    };
+    work.age = age;
+    age.unlisten =
+      connection &&
+      this.#host.share('servers', connection, 'close', () => this.end(work, 'aborted'));
+    this.#judge(work, age, time);
+    return age;
+  }
+
+  /** Settles its threshold, and with that whether it is watched. @param {Work} work @param {Age} age @param {number} time */
+  #judge(work, age, time) {
+    age.slowMs = this.#thresholds.of(work);
+    age.namedAt = 0;
+    const worthIt = age.slowMs !== false && !work.isStream();
+    if (age.watched && !worthIt) this.waits?.unwatch(work);
+    else if (!age.watched && worthIt) this.waits?.watch(work, time);
   }
 
   /**
-   * Logs the requests whose start is about to leave the history, and keeps streams from filling the
-   * table or keeping the hooks on.
+   * Logs the requests that are stuck or whose start is about to leave the history, and keeps streams
+   * from filling the table or being watched.
    * @param {number} time
    */
   #tidy(time) {
     this.#tidiedAt = time;
-    this.owners?.report();
-    const limit = this.#settings.historyMs - 2 * this.#tidyMs;
-    const { requests } = this.#recorder;
-    for (let work = this.#oldest; work; work = work.next) {
-      const crowds = work.slot !== NO_SLOT && requests.crowded;
-      const due =
-        work.state === 'open' &&
-        work.slowMs !== false &&
-        time - work.start >= Math.max(limit, work.slowMs);
-      if (!crowds && !due && !work.watched) continue;
-      const isStream = work.isStream();
-      if (isStream && crowds) {
-        requests.forget(work.slot);
-        work.slot = NO_SLOT;
+    this.onTidy();
+    const { historyMs, hangMs } = this.#settings;
+    let hasSlow = false;
+    for (const work of this.#open) {
+      const { age } = work;
+      if (!age) continue;
+      const crowds = work.slot !== NO_SLOT && this.#table.crowded;
+      if ((crowds || age.watched) && work.isStream()) {
+        if (age.watched) this.waits?.unwatch(work);
+        if (crowds) this.#table.forget(work.slot);
+        if (crowds) work.slot = NO_SLOT;
+        age.slowMs = false;
       }
-      const logs = due && !isStream && !this.paused && work.http() !== undefined;
-      if (work.watched && (isStream || logs)) this.waits?.watcher.unwatch(work);
-      if (!logs) continue;
-      work.state = 'logged';
-      this.routes.add(cut(work.name()), time - work.start, 1, true);
-      this.#report(work, time, true);
+      const ms = time - work.start;
+      if (age.slowMs === false || ms < age.slowMs) continue;
+      hasSlow = true;
+      const movedAt = Math.max(this.#unblockedAt, work.family?.waits.at(-1)?.until ?? 0);
+      const stuck = hangMs !== false && ms >= hangMs && time - movedAt >= hangMs / 2;
+      if (stuck || ms >= historyMs - 2 * this.#tidyMs) this.#logIfSlow(work, time, stuck);
     }
+    // A hang or a signal leaves no chance to ask.
+    this.#situation.publish(hasSlow ? this.#open : [], this.waits, time);
   }
 }
 

@@ -8,8 +8,8 @@ const LAST_WORDS_MS = 5000;
 
 /** @typedef {Pick<import('../engine/recorder').Subject, 'until' | 'details' | 'http' | 'own'>} Crash */
 
-/** @param {(error: unknown) => Omit<Crash, 'until'>} describe Is called in the context that threw. */
-function watchCrashes(describe) {
+/** @param {import('../host/registry').Registry} host @param {(error: unknown) => Omit<Crash, 'until'>} describe Is called in the context that threw. */
+function watchCrashes(host, describe) {
   /** @type {Crash} */
   let last = { until: -Infinity };
   let survived = true;
@@ -28,12 +28,11 @@ function watchCrashes(describe) {
     });
   }
 
-  process.on('uncaughtExceptionMonitor', onException);
+  host.listen('process', process, 'uncaughtExceptionMonitor', onException);
   return {
     /** At exit: the exception that ends the process, if one does. @param {number} code */
     fatalOne: (code) =>
       !survived || (code && now() - last.until < LAST_WORDS_MS) ? last : undefined,
-    stop: () => void process.off('uncaughtExceptionMonitor', onException),
   };
 }
 

@@ -13,10 +13,12 @@ const { Uncounted } = require('./uncounted');
 
 /**
  * @typedef {object} Surroundings
- * @property {() => LongTurn[]} beforeRelease Brings the recorder up to date, and gives the long turns.
+ * @property {(forStall: boolean) => LongTurn[]} beforeRelease Brings the recorder up to date, and gives the long turns.
  * @property {(subject: Subject, onId?: (id: string) => void) => void} log
  * @property {(subject?: Subject) => void} hold Is told of a long trigger that is held, since a
  *   thread can end without notice.
+ * @property {(label: string, requests: number, ms: number) => void} count Is told of all other slow
+ *   requests that no record counts yet, for the same reason. `hold()` clears these too.
  * @property {(label: string) => import('../../index').Route | undefined} routeOf
  * @property {(stall: Stall) => boolean} isStartUp
  */
@@ -25,12 +27,16 @@ const HOLD_MS = 100;
 const LONGEST_HOLD_MS = 1000;
 const MAX_HELD = 2000;
 const MAX_ALSO = 20;
+const MAX_HOLDERS = 10;
 
 /** `hold` is told of this many triggers whatever their length. */
 const TOLD_OF_ALL = 4;
 
 /** How long refused requests wait for a record to count them, before they get a `counts` record. */
-const COUNTS_MS = 10_000;
+const COUNTS_MS = 3000;
+
+/** For this long after a record of stuck requests, more at the same place are only counted. */
+const STUCK_QUIET_MS = 30_000;
 
 /** How many records and causes are remembered, for stalls that come late and for `like`. */
 const MAX_RECENT = 32;
@@ -78,6 +84,8 @@ class Incidents {
   #recent = [];
   /** The id of the last record of each cause. @type {Map<string, string>} */
   #records = new Map();
+  /** When each cause last had a record of open requests. @type {Map<string, number>} */
+  #stuckAt = new Map();
   #firstAt = 0;
   #lastAt = 0;
   /** The length of the longest trigger that `hold` was told of. */
@@ -122,6 +130,8 @@ class Incidents {
       this.#around.hold(
         this.#subjectOf({ leader: trigger, cause: '', folded: [], stalls: [], held: [] }, () => []),
       );
+    } else if (isSlow(trigger)) {
+      this.#around.count(trigger.label, trigger.afterMs ? 0 : 1, Math.round(lengthOf(trigger)));
     }
     if (held >= MAX_HELD) this.#release();
   }
@@ -132,13 +142,14 @@ class Incidents {
     this.#clock.clearTimeout(this.#countsTimer);
     this.#countsTimer = undefined;
     while (!this.#refused.empty) this.#logCounts();
+    this.#recount();
   }
 
   #release() {
     this.#clock.clearTimeout(this.#holdTimer);
     if (this.#slows.length + this.#stalls.length === 0) return;
     this.#toldMs = -1;
-    const turns = this.#around.beforeRelease();
+    const turns = this.#around.beforeRelease(this.#stalls.length > 0);
     const { groups, covered } = fold({
       slows: this.#slows.splice(0),
       stalls: this.#stalls.splice(0),
@@ -155,13 +166,29 @@ class Incidents {
         .toSorted((a, b) => longestFirst(a.leader, b.leader))
         .filter(
           ({ leader, cause }) =>
-            !(isSlow(leader) ? this.#limits.slow.take(time, cause) : this.#limits.stall.take(time)),
+            !(isSlow(leader) ? this.#admits(leader, cause, time) : this.#limits.stall.take(time)),
         ),
     );
     for (const group of refused) this.#refuse(group);
     for (const group of groups) if (!refused.has(group)) this.#log(group);
-    this.#around.hold();
+    this.#recount();
     this.#planCounts();
+  }
+
+  /** @param {Slow} slow @param {string} cause @param {number} time */
+  #admits({ http }, cause, time) {
+    if (http?.open && time < (this.#stuckAt.get(cause) ?? -Infinity) + STUCK_QUIET_MS) return false;
+    if (!this.#limits.slow.take(time, cause)) return false;
+    if (this.#stuckAt.size >= MAX_CAUSES) this.#stuckAt.clear();
+    if (http?.open) this.#stuckAt.set(cause, time);
+    return true;
+  }
+
+  /** Nothing is held, and only those that were refused are still to be counted. */
+  #recount() {
+    this.#around.hold();
+    for (const { label, requests, ms } of this.#refused.entries())
+      this.#around.count(label, requests, ms);
   }
 
   /** @param {number} count */
@@ -216,7 +243,7 @@ class Incidents {
       const details = { folded, load, startup: this.#around.isStartUp(leader) || undefined };
       return /** @satisfies {Subject} */ ({ ...common, trigger: 'stall', stall: leader, details });
     }
-    const { label, tags, http } = leader;
+    const { label, tags, http, afterMs } = leader;
     const story = leader.story?.();
     const turnMs = turn ? Math.round(overlapOf(leader, turn)) : 0;
     const details = {
@@ -226,7 +253,11 @@ class Incidents {
       load,
       turnMs,
       route: this.#around.routeOf(label),
+      afterMs,
       coarse: story?.coarse || undefined,
+      holders: story?.places[0]?.holders
+        ?.slice(0, MAX_HOLDERS)
+        .map(({ since, ...holder }) => ({ ...holder, oldestMs: Math.round(until - since) })),
     };
     return /** @satisfies {Subject} */ ({
       ...common,
@@ -264,7 +295,9 @@ class Incidents {
     }
     this.#countsTimer ??= this.#clock.setTimeout(() => {
       this.#countsTimer = undefined;
-      this.#logCounts();
+      this.#release();
+      if (!this.#refused.empty) this.#logCounts();
+      this.#recount();
       this.#planCounts();
     }, COUNTS_MS);
     this.#countsTimer.unref();

@@ -2,7 +2,6 @@
 
 const { performance } = require('node:perf_hooks');
 const { now } = require('../clock');
-const { subscribe } = require('../requests/channels');
 
 /** Loading reads files and so waits a little. An application that has waited longer was up. */
 const MOST_IDLE_MS = 100;
@@ -11,23 +10,22 @@ const MOST_IDLE_MS = 100;
 const LONGEST_LOAD_MS = 120_000;
 
 /**
+ * Returns a test of a stall.
+ * @param {import('../host/registry').Registry} host
  * @param {() => number} firstWorkAt When the first request or tracked call began.
- * @param {(error: unknown) => void} onError
  */
-function watchStartUp(firstWorkAt, onError) {
+function watchStartUp(host, firstWorkAt) {
   let listenedAt = Infinity;
-  const onListen = () => {
-    listenedAt = Math.min(listenedAt, now());
-  };
-  return {
-    /** @param {import('../engine/native').Stall} stall */
-    isStartUp({ since, until }) {
-      if (firstWorkAt() < until) return false;
-      if (listenedAt < LONGEST_LOAD_MS) return since < listenedAt;
-      const idleBefore = performance.nodeTiming.idleTime - (now() - until);
-      return idleBefore < MOST_IDLE_MS && since < LONGEST_LOAD_MS;
+  host.subscribe('servers', {
+    'tracing:net.server.listen:asyncStart'() {
+      listenedAt = Math.min(listenedAt, now());
     },
-    stop: subscribe({ 'tracing:net.server.listen:asyncStart': onListen }, onError),
+  });
+  return (/** @type {import('../engine/native').Stall} */ { since, until }) => {
+    if (firstWorkAt() < until) return false;
+    if (listenedAt < LONGEST_LOAD_MS) return since < listenedAt;
+    const idleBefore = performance.nodeTiming.idleTime - (now() - until);
+    return idleBefore < MOST_IDLE_MS && since < LONGEST_LOAD_MS;
   };
 }
 

@@ -22,13 +22,17 @@ class Uncounted {
     return this.#entries.size === 0;
   }
 
+  entries() {
+    return this.#entries.values();
+  }
+
   /** @param {Slow} slow @param {Folded['relation']} relation @param {string} cause */
   add(slow, relation, cause) {
     const ms = Math.round(lengthOf(slow));
     const ids = [slow.http?.traceId, slow.http?.requestId].filter((id) => id !== undefined);
     this.#merge({
       label: slow.label,
-      requests: 1,
+      requests: slow.afterMs ? 0 : 1,
       ms,
       relation,
       cause,

@@ -2,7 +2,12 @@
 
 const { Problems } = require('../../analysis/problems');
 const { verdict } = require('../../analysis/verdict');
-const { describeOnly, describeRoute, formatCount, formatDuration } = require('../../analysis/wording');
+const {
+  describeOnly,
+  describeRoute,
+  formatCount,
+  formatDuration,
+} = require('../../analysis/wording');
 const { NoMatchError } = require('../reader/errors');
 const { choosesRecords, leavesGaps, matcher } = require('../reader/filters');
 const {

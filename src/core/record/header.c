@@ -129,6 +129,21 @@ static void put_turn(writer* w) {
   if (w->subject->blocked) wp_text_put(w->out, ",\"blocked\":true");
 }
 
+static void put_situation(writer* w) {
+  size_t mark = w->out->size;
+  int64_t now = wp_to_ms(w->subject->until - w->source->origin);
+  for (const char* rest = w->source->situation; rest != NULL && *rest != '\0';) {
+    size_t size = strcspn(rest, WP_AGE_MARK);
+    wp_text_add(w->out, rest, size);
+    if (rest[size] == '\0') break;
+    char* end;
+    int64_t age = now - strtoll(rest + size + 1, &end, 10);
+    wp_text_number(w->out, WP_MAX(age, 0));
+    rest = end;
+  }
+  (void)keep(w, mark);
+}
+
 /* Those that were open at any time from `from` to the window's end. */
 static void put_in_flight(writer* w, wp_time from) {
   shortlist list;
@@ -138,6 +153,7 @@ static void put_in_flight(writer* w, wp_time from) {
     if (read_activity(w, &w->source->requests, slot, from, &found)) offer(&list, &found);
   }
   put_list(w, ",\"inFlight\":[", &list, put_request, NULL);
+  put_situation(w);
 }
 
 static void put_wait(writer* w, const entry* wait, const void* context) {
@@ -169,6 +185,8 @@ static void put_await(writer* w, const entry* await, const void* counts) {
     put_text(w, place->what != NULL ? ",\"site\":" : "\"site\":", place->site, strlen(place->site));
   }
   if (place->approximate) wp_text_put(w->out, ",\"near\":true");
+  if (place->pending) wp_text_put(w->out, ",\"pending\":true");
+  if (place->timed_out) wp_text_put(w->out, ",\"timedOut\":true");
   put_number(w, ",\"count\":", ((const int64_t*)counts)[await->item]);
   put_number(w, ",\"ms\":", await->rank);
 }
@@ -181,7 +199,10 @@ static bool same_text(const char* a, const char* b) {
 static size_t first_alike(const wp_story* story, size_t position) {
   const wp_place* place = &story->places[position];
   const wp_place* first = story->places;
-  while (!same_text(first->what, place->what) || !same_text(first->site, place->site)) first++;
+  while (!same_text(first->what, place->what) || !same_text(first->site, place->site) ||
+         first->pending != place->pending) {
+    first++;
+  }
   return (size_t)(first - story->places);
 }
 
@@ -327,6 +348,11 @@ void wp_header_write(wp_text* out, const wp_source* source, const wp_subject* su
     put_members(&w, ",\"http\":{", subject->http);
     put_number(&w, ",\"lagMs\":", wp_to_ms(wp_window_lag(source->history, subject->from)));
     wp_text_put(out, "}");
+  }
+  if (subject->more != NULL) {
+    size_t mark = out->size;
+    put_members(&w, ",", subject->more);
+    (void)keep(&w, mark);
   }
   if (subject->story != NULL) put_awaits(&w, tally);
   if (source->attribute) put_blame(&w, tally);

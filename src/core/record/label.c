@@ -51,6 +51,12 @@ static bool is_id(const char* segment, size_t size) {
   return number || hash || token || is_numbered(segment, size) || is_address(segment, size);
 }
 
+/* `api` or `v2`: what follows is still the application's own word. */
+static bool is_prefix(wp_slice segment) {
+  if (segment.size == 3 && memcmp(segment.bytes, "api", 3) == 0) return true;
+  return segment.size == 2 && segment.bytes[0] == 'v' && class_of(segment.bytes[1]) == DIGIT;
+}
+
 /* The position of the first of `stops` at or after `at`, or `size`. */
 static size_t find(const char* text, size_t at, size_t size, const char* stops) {
   while (at < size && (text[at] == '\0' || strchr(stops, text[at]) == NULL)) at++;
@@ -72,13 +78,15 @@ static wp_slice path_of(const char* text, size_t at, size_t size) {
  * of the label's buffer cut the last segment short, so that it cannot be judged. */
 static size_t mask(wp_slice path, bool cut, const char* routes, char* out) {
   size_t used = 0;
+  bool leading = true;
   for (size_t at = 0; at < path.size;) {
     size_t next = find(path.bytes, at, path.size, "/");
     /* Session ids follow a semicolon. */
     wp_slice segment = {path.bytes + at, find(path.bytes, at, next, ";") - at};
-    bool hidden = routes == NULL ? is_id(segment.bytes, segment.size)
-                                 : segment.size > 0 && !wp_routes_have_segment(routes, segment);
-    if (hidden || (cut && next == path.size)) segment = (wp_slice){":id", 3};
+    bool shown = routes == NULL ? leading && !is_id(segment.bytes, segment.size)
+                                : wp_routes_have_segment(routes, segment);
+    leading = leading && (segment.size == 0 || is_prefix(segment));
+    if ((!shown && segment.size > 0) || (cut && next == path.size)) segment = (wp_slice){":id", 3};
     memcpy(out + used, segment.bytes, segment.size);
     used += segment.size;
     if (next < path.size) out[used++] = '/';

@@ -17,7 +17,7 @@ typedef struct {
 /* Spells the label as a clean name. A raw one becomes its route's template, if one of `routes`
  * (see routes.h; NULL or empty for none) matches. Otherwise it loses its authority and query
  * string, and segments of its path become `:id`: all that no route has, or, where there are no
- * routes, those that look like ids (numbers, UUIDs, tokens, e-mail addresses). */
+ * routes, all but the first after any `api` and `v2`, and that too if it looks like an id. */
 void wp_label_spell(const wp_label* label, const char* routes, wp_frame* frame);
 
 #endif

@@ -29,8 +29,16 @@ static bool next_route(const char** rest, route* out) {
   return true;
 }
 
+/* Express and Koa ignore case. */
+static bool same_letter(char a, char b) {
+  return a == b || ((a ^ b) == 0x20 && (a | 0x20) >= 'a' && (a | 0x20) <= 'z');
+}
+
 static bool equal(wp_slice a, wp_slice b) {
-  return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
+  for (size_t i = 0; a.size == b.size && i < a.size; i++) {
+    if (!same_letter(a.bytes[i], b.bytes[i])) return false;
+  }
+  return a.size == b.size;
 }
 
 static bool is(wp_slice a, const char* text) {
@@ -59,7 +67,7 @@ static bool advance(bool* reached, wp_slice path, char token) {
     } else if (token == ':') {
       reached[n] = (before || reached[n - 1]) && path.bytes[n - 1] != '/';
     } else {
-      reached[n] = before && path.bytes[n - 1] == token;
+      reached[n] = before && same_letter(path.bytes[n - 1], token);
     }
     any = any || reached[n];
     before = was;
@@ -70,7 +78,7 @@ static bool advance(bool* reached, wp_slice path, char token) {
 static bool matches(wp_slice pattern, wp_slice path) {
   size_t at = 0; /* Most routes differ from the path before their first parameter. */
   for (; at < pattern.size && pattern.bytes[at] != ':' && pattern.bytes[at] != '*'; at++) {
-    if (at == path.size || pattern.bytes[at] != path.bytes[at]) return false;
+    if (at == path.size || !same_letter(pattern.bytes[at], path.bytes[at])) return false;
   }
   bool reached[WP_ROUTES_PATH_MAX + 1] = {false};
   reached[at] = true;

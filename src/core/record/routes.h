@@ -1,10 +1,11 @@
-/* The route templates that JavaScript has declared, for naming a request while JavaScript cannot
- * run. Nothing here has state, so any thread may call it.
+/* Matches a path against route templates: for JavaScript, and for the recorder while JavaScript
+ * cannot run. Nothing here has state, so any thread may call it.
  *
  * `routes` is NUL-terminated, with a route on each line: a method (`*` for any), a space and a
  * pattern. If the framework spells the template in another way, a tab and that spelling follow.
  * In a pattern, `:name` stands for one or more bytes of a segment, and `*name` for any bytes or
- * none. Names may be empty. A slash at the end of a path or a pattern does not count. */
+ * none. Names may be empty. A slash at the end of a path or a pattern does not count,
+ * and nor does the case of a letter. */
 #ifndef WP_CORE_ROUTES_H
 #define WP_CORE_ROUTES_H
 

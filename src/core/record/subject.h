@@ -29,6 +29,8 @@ typedef struct {
   const char* what;
   const char* site; /* The application's innermost frame, at the await. */
   bool approximate; /* `site` is the statement after the await. */
+  bool pending;     /* It had not ended when the request, or the record, did. */
+  bool timed_out;
   uint32_t count;   /* How many waits there were. */
 } wp_place;
 
@@ -67,6 +69,7 @@ typedef struct {
   const char* label; /* Any bytes, for the first frame, or NULL. */
   size_t label_size;
   const char* details; /* A JSON object of header keys, or NULL for the source's. */
+  const char* more;    /* A JSON object of further keys, left out if there is no room. Or NULL. */
   const char* http;    /* The JSON object `http`, but for `lagMs`, or NULL. */
   uint32_t turn;       /* For WP_STALL and WP_HANG, and a requested record of a blocked loop. */
   wp_time turn_length;
@@ -81,6 +84,8 @@ typedef struct {
 
 bool wp_subject_owns(const wp_subject* subject, uint32_t owner);
 
+#define WP_AGE_MARK "\x01"
+
 /* What every record of one profiler is made from. */
 typedef struct {
   const wp_history* history;
@@ -89,6 +94,9 @@ typedef struct {
   const char* run;     /* Letters and digits. */
   const char* details; /* For the records that JavaScript has no part in. */
   const char* routes;  /* As routes.h describes them, or NULL. */
+  /* The keys that go with `inFlight`, as JSON members that each begin with a comma. Or NULL. In
+   * place of an age stand WP_AGE_MARK and a start, in whole ms on the performance.now() clock. */
+  const char* situation;
   wp_time origin;      /* When performance.now() was 0. */
   size_t max_bytes;
   bool json; /* The log's format. */

@@ -1,63 +1,72 @@
-// The drivers that give a wait its words, as docs/drivers.md lists them. A driver's file is loaded
-// only once the application has that driver. HTTP is apart, since the header's `waits` needs it
-// without attribution too.
+// Gives a library's file to each copy of that library that the application has loaded or goes on to
+// load, and loads none itself. They are CommonJS, so `import` takes them through the same loader.
 
-const { subscribe } = require('../../requests/channels');
-const { followModules } = require('./modules');
-const net = require('./net');
+const Module = require('node:module');
 
-/** By tracing channel. Each file exports `tracers(calls)`. */
-const TRACED = {
-  'mysql2:query': './mysql2',
-  'mysql2:execute': './mysql2',
-  'mysql2:pool:connect': './mysql2',
-  'node-redis:command': './node-redis',
-  'node-redis:batch': './node-redis',
-  'postgres:query': './postgres',
-  'postgres:transaction': './postgres',
-};
+/**
+ * What each file's `follow(exported, means)` is given.
+ * @typedef {object} Means
+ * @property {import('../registry').Registry} host
+ * @property {import('../../requests/waits/calls').Calls} calls Only there with `awaits`.
+ * @property {import('../../requests/workload').Workload} workload
+ */
 
-/** By the module that is patched. Each file exports `patch(exported, patches, calls)`. */
-const PATCHED = {
-  'pg/lib/client.js': './pg',
-  'pg-pool/index.js': './pg-pool',
-  'knex/lib/client.js': './knex',
-  'ioredis/built/Command.js': './ioredis',
-  'ioredis/built/Redis.js': './ioredis',
-  '@redis/client/dist/lib/client/pool.js': './node-redis-pool',
-};
+/** Each group is named after its file here. A package may be installed under a longer name. */
+const MODULES = new RegExp(
+  `/node_modules/(?:${Object.entries({
+    pg: 'pg/lib/client|pg-pool/index',
+    mysql2: 'mysql2[^/]*/lib/(?:base/)?(?:connection|pool)',
+    ioredis: 'ioredis[^/]*/built/(?:Command|Redis)',
+    redis: '@redis/client/dist/lib/client/(?:commands-queue|pool)',
+    mongodb: 'mongodb[^/]*/lib/cmap/connection_pool',
+    knex: 'knex/lib/client',
+    undici: 'undici/lib/dispatcher/dispatcher-base',
+    bullmq: 'bullmq/dist/cjs/classes/(?:worker|async-fifo-queue)',
+  })
+    .map(([file, modules]) => `(?<${file}>${modules})`)
+    .join('|')})\\.js$`,
+);
 
-/** @param {import('../../requests/waits/calls').Calls} calls @param {(error: unknown) => void} onError */
-function followTraces(calls, onError) {
-  /** By file. @type {Record<string, Record<string, import('./traces').Tracer>>} */
-  const tracers = {};
-  /** By channel. @type {Record<string, ReturnType<typeof import('./traces').followTrace>>} */
-  const followed = {};
-  const handlers = Object.entries(TRACED).map(([name, file]) => [
-    `tracing:${name}:start`,
-    (/** @type {object} */ context) => {
-      tracers[file] ??= require(file).tracers(calls);
-      followed[name] ??= require('./traces').followTrace(name, tracers[file][name], calls, onError);
-      followed[name].onStart(context);
-    },
-  ]);
-  const unsubscribe = subscribe(Object.fromEntries(handlers), onError);
-  return () => {
-    unsubscribe();
-    for (const { stop } of Object.values(followed)) stop();
-  };
+/** @param {string} id */
+function fileFor(id) {
+  const groups = MODULES.exec(id.replaceAll('\\', '/'))?.groups ?? {};
+  return Object.keys(groups).find((file) => groups[file]);
 }
 
-/** @param {import('../../requests/waits/calls').Calls} calls @param {(error: unknown) => void} onError */
-function followDrivers(calls, onError) {
-  const stops = [
-    net.follow(calls, onError),
-    followTraces(calls, onError),
-    followModules(PATCHED, calls, onError),
-  ];
-  return () => {
-    for (const stop of stops) stop();
+/**
+ * @param {import('../registry').Registry} host @param {boolean} awaits
+ * @param {() => ReturnType<typeof import('../../requests').followRequests>} requests
+ */
+function followLibraries(host, awaits, requests) {
+  const means = () =>
+    /** @type {Means} */ ({
+      host,
+      calls: requests().workload.waits?.calls,
+      workload: requests().workload,
+    });
+  /** Returns what to do once it has loaded. @param {NodeJS.Module} module */
+  function follower(module) {
+    const file = fileFor(String(module.id));
+    if (!file || (!awaits && file !== 'bullmq')) return undefined;
+    return () => require(`./${file}`).follow(module.exports, means());
+  }
+
+  for (const module of Object.values(require.cache))
+    if (module?.loaded) host.guard(() => follower(module)?.())();
+  host.intercept('modules', Module.prototype, 'load', follower);
+  if (!awaits) return;
+
+  // It is an ES module, which no loader shows.
+  /** @type {ReturnType<typeof import('./postgres').follow> | undefined} */
+  let postgres;
+  const handlers = () => {
+    postgres ??= require('./postgres').follow(means());
+    return postgres;
   };
+  host.subscribe('postgres', {
+    'tracing:postgres:query:start': (context) => handlers().onStart(context),
+    'postgres:pool': (message) => handlers().onPool(message),
+  });
 }
 
-module.exports = { followDrivers };
+module.exports = { followLibraries };

@@ -1,6 +1,9 @@
 // Knex's pool, by the events that it offers. The queries are told of by the driver under Knex.
 
+const { Held } = require('../../requests/waits/pools');
 const { poolOf } = require('../../requests/waits/words');
+
+/** @import { Wait } from '../../requests/waits/wait' */
 
 const SERVICES = new Map([
   ['postgresql', { service: 'postgres', port: 5432 }],
@@ -10,44 +13,52 @@ const SERVICES = new Map([
 /** A connection has the address as its driver worked it out. @param {any} client */
 function describe({ dialect, pool, connectionSettings }) {
   const known = SERVICES.get(dialect);
-  const connection = pool?.used?.[0]?.resource;
+  const connection = (pool?.used?.[0] ?? pool?.free?.[0])?.resource;
   const settings = (known && (connection?.config ?? connection)) ?? connectionSettings ?? {};
   const service = known?.service ?? /^\w{1,20}$/.exec(dialect)?.[0] ?? 'database';
   return poolOf(service, settings.socketPath ?? settings.host, settings.port ?? known?.port);
 }
 
-/** @param {any} Client @param {import('./modules').Patches} patches @param {import('../../requests/waits/calls').Calls} calls */
-function patch(Client, patches, calls) {
+/** @param {any} client */
+const inUse = ({ pool }) => pool?.used?.map((/** @type {any} */ { resource }) => resource) ?? [];
+
+/** @param {any} Client @param {import('./index').Means} means */
+function follow(Client, { host, calls }) {
   const followed = new WeakSet();
+  /** The wait that acquireConnection() is beginning. @type {Wait | undefined} */
+  let made;
 
-  patches.notice(Client.prototype, 'acquireConnection', (client) => {
-    const { pool } = client;
-    if (!pool?.emitter || followed.has(pool)) return;
-    followed.add(pool);
-
-    /** By the pool's number for the event. @type {Map<number, import('../../requests/waits/calls').Call>} */
+  /** @param {any} pool */
+  function listenTo(pool) {
+    /** By the pool's number for the event. @type {Map<number, Wait>} */
     const waiting = new Map();
-    const end = patches.guard((/** @type {number} */ id) => {
-      calls.end(waiting.get(id));
+    /** @param {number} id @param {unknown} [error] */
+    const end = (id, error) => {
+      calls.end(waiting.get(id), error);
       waiting.delete(id);
+    };
+    host.listen('knex', pool.emitter, 'acquireRequest', (id) => made && waiting.set(id, made));
+    host.listen('knex', pool.emitter, 'acquireFail', end);
+    host.listen('knex', pool.emitter, 'acquireSuccess', (id, connection) => {
+      Held.by(connection, waiting.get(id));
+      end(id);
     });
-    /** @param {number} id */
-    function begin(id) {
-      if (patches.active) {
-        const call = calls.begin(calls.current(), describe, client, 'connection');
-        if (call) waiting.set(id, call);
-      } else {
-        // The listeners take themselves off, since a list of pools for stop() would keep them all alive.
-        for (const [event, listener] of listeners) pool.removeListener(event, listener);
-      }
-    }
-    const listeners = Object.entries({
-      acquireRequest: begin,
-      acquireSuccess: end,
-      acquireFail: end,
-    });
-    for (const [event, listener] of listeners) pool.on(event, listener);
+  }
+
+  /** @param {object} promise */
+  function onReturned(promise) {
+    if (made) made.promise = promise;
+    made = undefined;
+  }
+
+  host.intercept('knex', Client.prototype, 'acquireConnection', (client) => {
+    const { pool } = client;
+    if (!pool?.emitter) return undefined;
+    if (!followed.has(pool)) listenTo(pool);
+    followed.add(pool);
+    made = calls.begin(calls.current(), 'pool', describe, client, inUse);
+    return made && onReturned;
   });
 }
 
-module.exports = { patch };
+module.exports = { follow };

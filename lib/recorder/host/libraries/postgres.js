@@ -1,45 +1,87 @@
-// postgres.js, the package `postgres`. A query or a transaction starts with no connection, and the
+// postgres.js, the package `postgres`, from version 4. A query starts with no connection, and the
 // driver fills in the context's `connection`, `host` and `port`, in that order, when it has one.
+//
+// Its channel for transactions is not used, since a subscriber adds a promise job to each. The pool's
+// channel says afterwards how long one waited, and its first query says whose it was.
 
-const { Lines } = require('./line');
-const { Traced } = require('./traces');
+const { now } = require('../../clock');
+const { Line } = require('../../requests/waits/line');
 const { poolOf, sqlCall } = require('../../requests/waits/words');
 
-/** @import { Trace, Tracer } from './traces' */
+/** @typedef {import('../../requests/waits/line').Command & { line?: Line }} Asked */
 
-/** @param {any} context */
-const describeQuery = ({ host, port, query }) => sqlCall('postgres', host, port, query);
+/** @param {any} context @param {unknown} sql */
+const describeQuery = ({ host, port }, sql) => sqlCall('postgres', host, port, sql);
 
-/** @param {any} context */
-const describePool = ({ host, port }) => poolOf('postgres', host, port);
+/** @param {import('./index').Means} means */
+function follow({ host, calls }) {
+  /** By context. @type {WeakMap<object, Asked>} */
+  const open = new WeakMap();
+  /** By the number of a connection. @type {Map<unknown, { line: Line, lease?: { from: number, until: number } }>} */
+  const connections = new Map();
+  /** @param {unknown} id */
+  function connectionOf(id) {
+    const connection = connections.get(id) ?? { line: new Line(calls) };
+    connections.set(id, connection);
+    return connection;
+  }
+  /** A waiting query does not know its pool's address, so it gets the latest one's. */
+  const latest = { host: undefined, port: undefined };
 
-/** @param {import('../../requests/waits/calls').Calls} calls @returns {Record<string, Tracer>} */
-function tracers(calls) {
-  const lines = new Lines(calls);
+  /** @param {any} context */
+  const describePool = (context) =>
+    poolOf('postgres', context.host ?? latest.host, context.port ?? latest.port);
+
+  const onConnection = host.guard((/** @type {any} */ context) => {
+    const asked = open.get(context);
+    if (!asked) return;
+    Object.assign(latest, { host: context.host, port: context.port });
+    const connection = connectionOf(context.connection);
+    const { lease, line } = connection;
+    if (lease) calls.waited(asked.call?.work, describePool(context), lease.from, lease.until);
+    connection.lease = undefined;
+    calls.end(asked.call);
+    asked.call = calls.follow(asked.call, 'query', describeQuery, context, context.query);
+    asked.line = line;
+    line.join(asked);
+  });
 
   /** @type {PropertyDescriptor & ThisType<any>} */
   const NOTICED_PORT = {
     get: () => null,
     set(value) {
       Object.defineProperty(this, 'port', { value, writable: true });
-      const trace = Traced.get(this);
-      if (!trace) return;
-      calls.end(trace.call);
-      if (!('query' in this)) return;
-      trace.call = calls.begin(trace.work, describeQuery, this);
-      lines.join(this.connection, trace);
+      onConnection(this);
     },
   };
 
-  /** @type {Tracer} */
-  const tracer = {
-    begin(trace, context) {
-      trace.call = calls.begin(trace.work, describePool, context, 'connection');
+  host.subscribe('postgres', {
+    'tracing:postgres:query:asyncStart'(context) {
+      const asked = open.get(context);
+      const socket = calls.lastRead;
+      if (!context.error && socket?.remotePort === Number(context.port)) asked?.line?.learn(socket);
+      if (asked?.line) asked.line.end(asked, context.error);
+      else calls.end(asked?.call, context.error);
+    },
+  });
+
+  return {
+    /** @param {object} context */
+    onStart(context) {
+      open.set(context, {
+        call: calls.begin(calls.current(), 'pool', describePool, context),
+        line: undefined,
+      });
       Object.defineProperty(context, 'port', NOTICED_PORT);
     },
-    end: (trace, context) => lines.leave(context.connection, trace, context.port, !context.error),
+    /** @param {any} message */
+    onPool({ event, connection, waited }) {
+      if (event === 'lease')
+        connectionOf(connection).lease = { from: now() - waited, until: now() };
+      else if (event === 'release') connectionOf(connection).lease = undefined;
+      else if (event === 'close') connections.delete(connection);
+    },
   };
-  return { 'postgres:query': tracer, 'postgres:transaction': tracer };
 }
 
-module.exports = { tracers };
+module.exports = { follow };

@@ -51,11 +51,6 @@ class LineClaim {
     this.settle(false);
     clearTimeout(this.#timer);
   }
-
-  /** Whether a record would get its turn if this writer paused. */
-  get recordWaits() {
-    return !this.leaving && this.#addon.recordWaits(this.#descriptor);
-  }
 }
 
 module.exports = { LineClaim, PIPE_BUF };

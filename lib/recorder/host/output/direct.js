@@ -22,77 +22,37 @@ function isSafe(args) {
 }
 
 /**
- * The wrapper keeps the original's name, and what util.promisify() reads.
- * @param {Function} original @param {(original: Function, args: any[]) => unknown} call
+ * Returns the claims that it makes. That of a call which throws is given up as an abandoned line's.
+ * @param {import('../registry').Registry} host @param {import('../../engine/native').Addon} addon
  */
-function wrap(original, call) {
-  const wrapper = (/** @type {any[]} */ ...args) => call(original, args);
-  return Object.defineProperties(wrapper, Object.getOwnPropertyDescriptors(original));
-}
+function followDirectWrites(host, addon) {
+  let inThreadPool = 0;
+  const claims = new Map(
+    [1, 2].map((fd) => [fd, new LineClaim(addon, fd, () => inThreadPool > 0)]),
+  );
 
-class DirectWrites {
-  /** By descriptor. @type {Map<unknown, LineClaim>} */
-  #claims = new Map();
-  #inThreadPool = 0;
-
-  /** What the functions of these names in node:fs are to be replaced with. */
-  methods = {
-    write: wrap(fs.write, (write, args) => this.#write(write, args)),
-    writeSync: wrap(fs.writeSync, (write, args) => this.#writeSync(write, args)),
-  };
-
-  /** @param {import('../../engine/native').Addon} addon */
-  constructor(addon) {
-    for (const descriptor of [1, 2]) {
-      this.#claims.set(descriptor, new LineClaim(addon, descriptor, () => this.#inThreadPool > 0));
-    }
-  }
-
-  leave() {
-    for (const claim of this.#claims.values()) claim.leave();
-  }
-
-  /**
-   * Takes the claim if this call needs it, and then returns what settles it.
-   * @param {any[]} args @returns {((count: number) => void) | undefined}
-   */
-  #begin(args) {
-    const claim = this.#claims.get(args[0]);
+  /** Takes the claim if this call needs it, and then returns what settles it. @param {any[]} args */
+  function begin(args) {
+    const claim = claims.get(args[0]);
     if (!claim || (!claim.held && isSafe(args))) return undefined;
     const wasMidLine = claim.held;
-    claim.take();
-    return (count) => claim.settle(count > 0 ? !endsLine(args, count) : wasMidLine);
+    claim.settle(true);
+    return (/** @type {number} */ count) =>
+      claim.settle(count > 0 ? !endsLine(args, count) : wasMidLine);
   }
 
-  /** @param {Function} writeSync @param {any[]} args */
-  #writeSync(writeSync, args) {
-    const settle = this.#begin(args);
-    let count = 0;
-    try {
-      count = writeSync(...args);
-      return count;
-    } finally {
-      settle?.(count);
-    }
-  }
-
-  /** @param {Function} write @param {any[]} args */
-  #write(write, args) {
+  host.intercept('output', fs, 'writeSync', (_, args) => begin(args));
+  host.intercept('output', fs, 'write', (_, args) => {
     const callback = args.at(-1);
-    const settle = typeof callback === 'function' && this.#begin(args.slice(0, -1));
-    if (!settle) return write(...args);
-    try {
-      write(...args.slice(0, -1), (/** @type {any[]} */ ...outcome) => {
-        this.#inThreadPool--;
-        settle(outcome[1]);
-        callback(...outcome);
-      });
-      this.#inThreadPool++;
-    } catch (error) {
-      settle(0);
-      throw error;
-    }
-  }
+    const settle = typeof callback === 'function' && begin(args.slice(0, -1));
+    if (!settle) return undefined;
+    args[args.length - 1] = host.notice('output', callback, (_, [, count]) => {
+      inThreadPool--;
+      settle(count);
+    });
+    return () => inThreadPool++;
+  });
+  return [...claims.values()];
 }
 
-module.exports = { DirectWrites };
+module.exports = { followDirectWrites };

@@ -3,21 +3,11 @@
 // lines. Main thread only.
 
 const fs = require('node:fs');
-const { mayShareOutput } = require('../../engine/destination');
+const { Registry } = require('../registry');
+const { followDirectWrites } = require('./direct');
+const { FollowedStream } = require('./stream');
 
 /** @import { Addon } from '../../engine/native' */
-
-/** Puts `replacement` on `object`, and returns what takes it off. @param {any} object @param {string} key @param {PropertyDescriptor} replacement */
-function override(object, key, replacement) {
-  const before = Object.getOwnPropertyDescriptor(object, key);
-  Object.defineProperty(object, key, { configurable: true, ...replacement });
-  return () => {
-    const current = Object.getOwnPropertyDescriptor(object, key);
-    if (current?.value !== replacement.value || current?.get !== replacement.get) return;
-    if (before) Object.defineProperty(object, key, before);
-    else delete object[key];
-  };
-}
 
 /** @param {number} descriptor */
 function isFile(descriptor) {
@@ -39,35 +29,25 @@ function isSafeToAskFor(descriptor) {
   return handles.some((one) => one._isStdio && one.fd === descriptor) || isFile(descriptor);
 }
 
-/** Returns what stops following. @param {Addon} addon */
-function follow(addon) {
-  const { DirectWrites } = require('./direct');
-  const { FollowedStream } = require('./stream');
+/** @param {Registry} host @param {Addon} addon */
+function follow(host, addon) {
   /** @type {{ leave(): void }[]} */
-  const followers = [];
-  /** @type {(() => void)[]} */
-  const undo = [];
-  /** @param {object} target @param {{ methods: Record<string, Function>, leave(): void }} follower */
-  const attach = (target, follower) => {
-    followers.push(follower);
-    for (const [name, value] of Object.entries(follower.methods)) {
-      undo.push(override(target, name, { value, writable: true }));
-    }
-  };
-
-  attach(fs, new DirectWrites(addon));
+  const followers = followDirectWrites(host, addon);
   const unused = new Set([1, 2]);
   for (const [name, descriptor] of Object.entries({ stdout: 1, stderr: 2 })) {
     const getter = Object.getOwnPropertyDescriptor(process, name);
     if (!getter?.get || !getter.configurable) continue;
     const get = () => {
       const stream = getter.get?.call(process);
-      if (stream?.fd === descriptor && stream._write && unused.delete(descriptor)) {
-        attach(stream, new FollowedStream(stream, descriptor, addon));
+      if (host.active && stream?.fd === descriptor && stream._write && unused.delete(descriptor)) {
+        const follower = new FollowedStream(stream, descriptor, addon);
+        followers.push(follower);
+        for (const [key, value] of Object.entries(follower.methods))
+          host.define('output', stream, key, { value });
       }
       return stream;
     };
-    undo.push(override(process, name, { ...getter, get }));
+    host.define('output', process, name, { ...getter, get });
     if (isSafeToAskFor(descriptor)) get();
   }
 
@@ -75,29 +55,22 @@ function follow(addon) {
   const leave = () => {
     for (const follower of followers) follower.leave();
   };
-  process.prependListener('exit', leave);
+  host.listen('output', process, 'exit', leave, 'prependListener');
+  host.add('output', leave);
+}
+
+/** A new run can start before the one before it has written its last record, so they share this. */
+const shared = { runs: 0, host: /** @type {Registry | undefined} */ (undefined) };
+
+/** Follows the application's lines, and returns what ends this run's need. @param {Addon} addon @param {(error: unknown) => void} onError */
+function followOutput(addon, onError) {
+  if (shared.runs++ === 0) {
+    shared.host = new Registry(onError);
+    follow(shared.host, addon);
+  }
   return () => {
-    unused.clear();
-    process.off('exit', leave);
-    leave();
-    for (const one of undo) one();
+    if (--shared.runs === 0) shared.host?.undo();
   };
 }
 
-/** A new run can start before the one before it has written its last record. */
-let runs = 0;
-let stopFollowing = () => {};
-
-/**
- * Follows the application's lines if the log needs that, and returns what ends this run's need.
- * @param {Addon} addon @param {string | false} file
- */
-function followHostLines(addon, file) {
-  if (!addon.onDefaultLoop || !mayShareOutput(file)) return () => {};
-  if (runs++ === 0) stopFollowing = follow(addon);
-  return () => {
-    if (--runs === 0) stopFollowing();
-  };
-}
-
-module.exports = { followHostLines };
+module.exports = { followOutput };

@@ -1,14 +1,9 @@
 // Writes through process.stdout or process.stderr, which also carry the output of worker threads.
 
-const { clearTimeout, now, setTimeout } = require('../../clock');
 const { LineClaim, PIPE_BUF } = require('./claim');
 
 /** @typedef {{ chunk: string | Uint8Array, encoding: BufferEncoding }} Part */
 /** @typedef {(error?: Error | null) => void} Done */
-
-/** The longest that a backlog pauses for records. It then runs for at least as long. */
-const LONGEST_PAUSE_MS = 2000;
-const PAUSE_STEP_MS = 5;
 
 /** @param {Part} part */
 const sizeOf = ({ chunk, encoding }) =>
@@ -44,9 +39,6 @@ class FollowedStream {
   #claim;
   /** The largest write that the system never cuts. */
   #uncutBytes;
-  #nextPauseAt = 0;
-  /** Set while the backlog is paused. @type {(() => void) | undefined} */
-  #resume;
 
   /** What the stream's own methods of these names are to be replaced with. @type {Record<string, Function>} */
   methods = {};
@@ -72,7 +64,6 @@ class FollowedStream {
 
   leave() {
     this.#claim.leave();
-    this.#resume?.();
   }
 
   /** One write of the application's. @param {Part[]} parts @param {(sent: Done) => void} write @param {Done} done */
@@ -84,13 +75,10 @@ class FollowedStream {
       size += sizeOf(part);
     }
     if (!finishes || size > this.#uncutBytes) this.#claim.take();
-    let backlogged = false;
     write((error) => {
       this.#claim.settle(!finishes && !error);
-      if (backlogged && !error) this.#letRecordsPass(done);
-      else done(error);
+      done(error);
     });
-    backlogged = true;
     if (this.#claim.leaving) this.#claim.settle(false);
   }
 
@@ -114,27 +102,6 @@ class FollowedStream {
       if (!wentAtOnce) return;
     }
     done();
-  }
-
-  /** A backlog would keep the stream full for ever, so it pauses while a record waits. @param {() => void} proceed */
-  #letRecordsPass(proceed) {
-    const since = now();
-    /** @type {NodeJS.Timeout | undefined} */
-    let timer;
-    const look = () => {
-      const paused = now() - since;
-      const mayPause = since >= this.#nextPauseAt && paused < LONGEST_PAUSE_MS;
-      clearTimeout(timer);
-      if (mayPause && this.#claim.recordWaits) {
-        timer = setTimeout(look, PAUSE_STEP_MS);
-        return;
-      }
-      if (paused >= LONGEST_PAUSE_MS) this.#nextPauseAt = now() + LONGEST_PAUSE_MS;
-      this.#resume = undefined;
-      proceed();
-    };
-    this.#resume = look;
-    look();
   }
 }
 

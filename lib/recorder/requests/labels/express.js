@@ -2,7 +2,7 @@
 // the part below the mount. `req.baseUrl` has the rest with real values in it, and is reset when an
 // error leaves the router. So the application is walked once, for the whole template of each route.
 
-const { own, sourceOf } = require('../../host/closures');
+const { own } = require('../../host/closures');
 const { parseRoute, pathOf, patternsOfRegExp, withoutLastSlash } = require('./patterns');
 const { methodsOrAny } = require('./table');
 
@@ -13,9 +13,6 @@ const { methodsOrAny } = require('./table');
 /** A router that is mounted in many places, or in itself, is walked once for each. */
 const MAX_LAYERS = 50_000;
 const MAX_DEPTH = 10;
-
-/** The function in which `app.use()` hides another application. A minifier takes its name away. */
-const MOUNTED_APP = /^function[^{]*\{\s*var \w+ ?= ?\w+\.app;\s*\w+\.handle\(/;
 
 /** @param {unknown} value */
 const isApplication = (value) =>
@@ -56,11 +53,19 @@ function mountsOf(layer, closures) {
   });
 }
 
-/** The application or router that a layer hands requests to. @param {any} layer @param {Closures} closures */
-function mountedAt({ handle }, closures) {
+/**
+ * The application or router that a layer hands requests to. `app.use()` hides another application in
+ * a function, whose name a minifier shortens.
+ * @param {any} layer @param {unknown} parent @param {Closures} closures
+ */
+function mountedAt({ handle }, parent, closures) {
   const unwrapped = handle?.__original ?? handle; // As OpenTelemetry and others wrap it.
-  if (!MOUNTED_APP.test(sourceOf(unwrapped))) return [handle, unwrapped].find(stackOf);
-  return [...closures.variablesOf(unwrapped).values()].find(isApplication);
+  const direct = [handle, unwrapped].find(stackOf);
+  if (direct || !/^(?:mounted_app|.{0,2})$/.test(unwrapped.name) || !isApplication(parent))
+    return direct;
+  return [...closures.variablesOf(unwrapped).values()].find(
+    (value) => isApplication(value) && own(value, 'parent') === parent,
+  );
 }
 
 /** The path as the application's middleware has left it. @param {any} req */
@@ -100,7 +105,7 @@ class ExpressRouter {
         }
         const { mounts, inner } = this.#layers.get(layer) ?? {
           mounts: mountsOf(layer, closures).map(withoutLastSlash),
-          inner: mountedAt(layer, closures),
+          inner: mountedAt(layer, router, closures),
         };
         this.#layers.set(layer, { mounts, inner });
         for (const mount of mounts) {
@@ -163,7 +168,7 @@ function strayTemplateOf(req, path, table) {
     const below = withoutLastSlash(route).split('/').length - 1;
     base = segments.slice(0, Math.max(segments.length - below, 0)).join('/');
   }
-  const mounts = base && (table.find('*', base) ?? table.hideUnknown(base));
+  const mounts = base && (table.find('*', base) ?? table.mask(base));
   return route === '/' && mounts ? mounts : mounts + route;
 }
 

@@ -1,8 +1,8 @@
-// Fastify 4 and 5, and so Nest. Nothing leads from Node's request to Fastify's, so its router,
-// find-my-way, is asked again. That does not depend on how far the request has come.
+// Fastify 4 and 5, and so Nest. Nothing leads from Node's request to Fastify's, and to ask its router
+// again would run the application's parsers and constraints. So a path is matched against its routes.
 
 const { own } = require('../../host/closures');
-const { parseTemplate } = require('./patterns');
+const { parseTemplate, pathOf } = require('./patterns');
 
 /** @import { Closures } from '../../host/closures' */
 /** @import { Listing, Router } from './site' */
@@ -48,10 +48,10 @@ class FastifyRouter {
     }
   }
 
-  /** @param {any} req @param {string} method @param {string} path @returns {string | undefined} */
-  templateOf(req, method, path) {
+  /** @param {any} req @param {string} method @param {string} path @param {import('./table').RouteTable} table */
+  templateOf(req, method, path, table) {
     // Middleware in the style of Express changes `url` too, but after the routing.
-    return this.#router.find(method, (this.#rewrites && req.url) || path)?.store?.config?.url;
+    return table.find(method, this.#rewrites && req.url ? pathOf(req.url) : path);
   }
 }
 

@@ -1,10 +1,9 @@
 // Names HTTP requests by their routes' templates. Nothing here runs for a request until its label is
 // asked for: a server's routes are read once, and no framework is patched or listened to.
 
-const { subscribe } = require('../channels');
 const { ExpressRouter, applicationOf, currentPath, strayTemplateOf } = require('./express');
-const { incomingOf } = require('./incoming');
 const { NextRouter } = require('./next');
+const { Operations } = require('./operations');
 const { Paths } = require('./paths');
 const { pathOf } = require('./patterns');
 const { Site } = require('./site');
@@ -17,11 +16,9 @@ const MAX_DECLARED_SITES = 16;
 const MAX_PATH = 256;
 
 class Labels {
-  #mask;
   #declare;
   #onError;
-  #unsubscribe;
-  #stopped = false;
+  #operations = new Operations();
   #hasFailed = false;
   /** By server, or by an Express application that no server led to. @type {WeakMap<object, Site>} */
   #sites = new WeakMap();
@@ -37,30 +34,23 @@ class Labels {
 
   /**
    * @param {object} hooks
-   * @param {(methodAndTarget: string) => string} hooks.mask
    * @param {(templates: string[]) => void} hooks.declare Takes all the routes, in place of the last list.
    * @param {(error: unknown) => void} hooks.onError
    */
-  constructor({ mask, declare, onError }) {
-    this.#mask = mask;
+  constructor({ declare, onError }) {
     this.#declare = declare;
     this.#onError = onError;
-    // Reading the routes takes some milliseconds, which are better spent before the first request.
-    this.#unsubscribe = subscribe(
-      {
-        'tracing:net.server.listen:asyncEnd': ({ server }) => {
-          if (server.listenerCount('request') === 0) return;
-          this.meet(server);
-          this.#unvisited.add(server);
-        },
-      },
-      onError,
-    );
+  }
+
+  /** For a server that has begun to listen. Its application may still be to come. @param {object} server */
+  expect(server) {
+    this.meet(server);
+    this.#unvisited.add(server);
   }
 
   /** Learns a server's routes, if they are new, before it gets a request. @param {any} server */
   meet(server) {
-    if (!server || this.#stopped) return;
+    if (!server) return;
     try {
       const site = this.#sites.get(server) ?? Site.ofServer(server);
       this.#sites.set(server, site);
@@ -76,14 +66,17 @@ class Labels {
    * The label of a request, open or ended.
    * @param {any} incoming Node's request, or its HTTP/2 stream. @param {any} outgoing Null for HTTP/2.
    * @param {string} method As it arrived. @param {string} target As it arrived.
+   * @param {Buffer} [body] Its start, if that may name an operation.
    * @returns {string}
    */
-  of(incoming, outgoing, method, target) {
+  of(incoming, outgoing, method, target, body) {
     // HTTP/2, unlike Node's parser of HTTP/1, takes any word for a method.
     const verb = outgoing || require('node:http').METHODS.includes(method) ? method : 'OTHER';
     try {
       const req = incoming ?? {};
       const path = pathOf(target);
+      const operation = this.#operations.of(req, outgoing, path, target, body);
+      if (operation) return operation;
       const site = this.#siteFor(req, method, path);
       const template =
         site.templateOf(req, method, path) ?? this.#lookAgain(site, req, method, path);
@@ -94,9 +87,9 @@ class Labels {
     }
   }
 
-  stop() {
-    this.#stopped = true;
-    this.#unsubscribe();
+  /** @param {string} path @param {number | undefined} status */
+  ofGrpc(path, status) {
+    return this.#operations.ofGrpc(path, status);
   }
 
   /** @param {any} req @param {string} method @param {string} path @returns {Site} */
@@ -105,8 +98,8 @@ class Labels {
     // Node clears `socket` when the body is abandoned.
     const server = (req.socket ?? req.client ?? req.session)?.server;
     if (server) return this.#sites.get(server) ?? this.#nowhere;
-    // A closed HTTP/2 stream has forgotten its session, so the path must tell which server it was.
-    const sites = this.#declaredSites().filter((site) => site.isHttp2);
+    // An ended request or a closed HTTP/2 stream has forgotten its server, so the path must tell.
+    const sites = this.#declaredSites().filter((site) => site.isHttp2 || !req.sentHeaders);
     const matching = sites.filter(({ table }) => table.find(method, path) !== undefined);
     const agree = new Set(matching.map(({ table }) => table.find(method, path))).size === 1;
     return (agree ? matching[0] : sites.length === 1 ? sites[0] : undefined) ?? this.#nowhere;
@@ -141,25 +134,24 @@ class Labels {
     const status = outgoing ? outgoing.statusCode : req.sentHeaders?.[':status'];
     const isAnswered = (outgoing ?? req).headersSent;
     const paths = isAnswered && status === 404 ? this.#paths.missing : this.#paths.served;
-    let masked = this.#masked(table.isEmpty ? path : table.hideParameters(path));
+    const segments = table.mask(path).split('/');
     // Until it is answered, a request may yet be rewritten to a route, with any segment as a value.
-    if (!table.isEmpty && !isAnswered && !paths.has(masked))
-      masked = this.#masked(table.hideUnknown(path));
-    return paths.admit(masked);
-  }
-
-  /** @param {string} path */
-  #masked(path) {
-    return this.#mask(`GET ${path}`).slice(4);
+    const leading = isAnswered ? this.#nowhere.table.mask(path).split('/') : [];
+    return paths.admit(
+      segments
+        .map((segment, at) => (segment === ':id' ? (leading[at] ?? segment) : segment))
+        .join('/'),
+      path,
+    );
   }
 
   /** Brings a site's routes up to date, and says whether they had changed. @param {Site} site */
   #refresh(site) {
-    if (this.#stopped || !site.refresh()) return false;
+    if (!site.refresh()) return false;
     if (site.table.isEmpty) return true;
     const sites = [...new Set([site, ...this.#declaredSites()])].slice(0, MAX_DECLARED_SITES);
     this.#declared = sites.map((latest) => new WeakRef(latest));
-    const lines = sites.flatMap(({ table }) => table.declarations());
+    const lines = sites.flatMap(({ table }) => table.declarations);
     // One server's wildcard must not hide another's routes.
     const isWide = (/** @type {string} */ line) => Number(/^\S+ [^\t]*\*/.test(line));
     this.#declare([...new Set(lines)].sort((a, b) => isWide(a) - isWide(b)).slice(0, MAX_DECLARED));
@@ -178,4 +170,4 @@ class Labels {
   }
 }
 
-module.exports = { Labels, incomingOf };
+module.exports = { Labels };

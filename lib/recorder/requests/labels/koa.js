@@ -1,7 +1,7 @@
 // Koa with @koa/router or koa-router, also below koa-mount. Nothing leads from Node's request to
 // Koa's context, so the routers' own regular expressions are asked again.
 
-const { own, sourceOf } = require('../../host/closures');
+const { own } = require('../../host/closures');
 const { parseRoute, pathOf, withoutLastSlash } = require('./patterns');
 const { methodsOrAny } = require('./table');
 
@@ -13,10 +13,15 @@ const MAX_DEPTH = 10;
 
 /** The list that koa-compose made this function of. @param {unknown} fn @param {Closures} closures */
 function composedOf(fn, closures) {
-  if (typeof fn !== 'function' || !sourceOf(fn).includes('next() called multiple times'))
-    return undefined;
-  return [...closures.variablesOf(fn).values()].find(Array.isArray);
+  if (typeof fn !== 'function' || fn.length !== 2 || fn.name !== '') return undefined;
+  const isList = (/** @type {unknown} */ value) =>
+    Array.isArray(value) && value.every((one) => typeof one === 'function');
+  return [...closures.variablesOf(fn).values()].find(isList);
 }
+
+/** What koa-mount's middleware closes over. @param {Map<string, unknown>} variables */
+const isMount = (variables) =>
+  typeof variables.get('prefix') === 'string' && typeof variables.get('downstream') === 'function';
 
 /** @implements {Router} */
 class KoaRouter {
@@ -46,7 +51,7 @@ class KoaRouter {
         if (Array.isArray(layers)) {
           watch(() => layers.length);
           for (const layer of layers) routes.push(...routesOf(layer, prefix));
-        } else if (typeof fn === 'function' && sourceOf(fn).includes('ctx.mountPath = prefix')) {
+        } else if (typeof fn === 'function' && isMount(closures.variablesOf(fn))) {
           const variables = closures.variablesOf(fn);
           this.#hasMounts = true;
           walk(

@@ -2,7 +2,6 @@
 
 const { types } = require('node:util');
 const { now } = require('../../clock');
-const { isHttp2Server } = require('../http2');
 const { Closures } = require('../../host/closures');
 const { ExpressRouter } = require('./express');
 const { FastifyRouter } = require('./fastify');
@@ -95,7 +94,7 @@ class Site {
         return routers;
       });
     });
-    site.isHttp2 = isHttp2Server(server);
+    site.isHttp2 = 'updateSettings' in server;
     return site;
   }
 

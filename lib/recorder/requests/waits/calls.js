@@ -1,68 +1,75 @@
-// What drivers tell of outbound calls. It only adds words and exact starts to the waits: the stack
-// of a wait never depends on it. While a request is young, a call costs one object and one reading
-// of the clock, and its words are not worked out.
+// What the host's files tell of outbound calls. While a request is young, a call costs one object
+// and two readings of the clock.
 
 const { now } = require('../../clock');
-const { cut } = require('../../arguments');
-const { nearestOpen } = require('../family');
+const { Family, nearestOpen } = require('../family');
+const { Wait } = require('./wait');
+const { describeExchange, noteSent } = require('./wire');
 
 /** @import { Work } from '../work' */
-
-const MAX_WHAT = 120;
+/** @import { Describe, Kind } from './wait' */
 
 /** Getting a connection that was at hand is no wait. */
-const LEAST_CONNECTION_MS = 1;
+const LEAST_POOL_MS = 1;
 
-class Call {
-  /**
-   * @param {Work} work @param {(subject: any) => string} describe @param {unknown} subject
-   * @param {NonNullable<import('./story').Wait['kind']>} kind
-   */
-  constructor(work, describe, subject, kind) {
-    this.work = work;
-    this.describe = describe;
-    this.subject = subject;
-    this.kind = kind;
-    this.from = now();
-    this.open = true;
-    /** The socket that carries it, if the driver knows. @type {object | undefined} */
-    this.socket = undefined;
-    /** Among the work's open calls. @type {Call | null} */
-    this.earlier = work.call;
-    /** @type {Call | null} */
-    this.later = null;
-    /** @type {string | undefined} */
-    this.words = undefined;
-  }
+/** A call this long is looked at even if no sweep has found its request old, as behind a blocked loop. */
+const LONG_MS = 25;
 
-  /** Only a call's words are settled from its start: a connection learns its address as it goes. */
-  get what() {
-    try {
-      if (this.words === undefined || this.kind !== 'call')
-        this.words = cut(this.describe(this.subject), MAX_WHAT);
-    } catch {
-      // The driver's objects are not as we know them.
-    }
-    return this.words;
-  }
-}
+/** Past these, a statement is not worth keeping for its words. */
+const MAX_KEPT_LENGTH = 16_384;
+const MAX_KEPT_WAITS = 32;
+
+const TIMED_OUT = /time[ds]?[ _-]?out|deadline|time limit/i;
+
+/** Nothing of the error is kept. @param {any} error */
+const isTimeOut = (error) =>
+  [error, error.cause].some(
+    (one) => one && TIMED_OUT.test(`${one.name} ${one.code} ${one.message ?? one}`.slice(0, 300)),
+  );
 
 class Calls {
+  /** Lines whose calls end when their promises settle. @type {Set<import('./line').Line>} */
+  lines = new Set();
+  /** A wait for a pool that has just ended, whose call is about to be made from another context. @type {Wait | undefined} */
+  handedOver;
   #owners;
   #sockets;
   #watcher;
-  #requests;
+  #notebook;
+  #isPolling = false;
 
   /**
-   * @param {import('../owners').Owners} owners @param {import('../owners/sockets').Sockets} sockets
-   * @param {import('./watcher').Watcher} watcher
-   * @param {import('../../engine/activities').Activities} requests
+   * @param {import('../../host/registry').Registry} host
+   * @param {import('../../host/contexts').Owners} owners @param {import('../../host/sockets').Sockets} sockets
+   * @param {import('./watcher').Watcher} watcher @param {import('./notebook').Notebook} notebook
    */
-  constructor(owners, sockets, watcher, requests) {
+  constructor(host, owners, sockets, watcher, notebook) {
     this.#owners = owners;
     this.#sockets = sockets;
     this.#watcher = watcher;
-    this.#requests = requests;
+    this.#notebook = notebook;
+    // A tick comes after the driver has read, and before any promise job.
+    const poll = host.guard(() => {
+      this.#isPolling = false;
+      for (const line of this.lines) line.poll(sockets.lastRead);
+    });
+    sockets.listener = {
+      asked: (work, socket) => {
+        const question = this.begin(work, 'socket', describeExchange, socket);
+        if (question) question.socket = socket;
+        return question;
+      },
+      sent: noteSent,
+      confused: (question) => this.#close(question),
+      read: (work, socket, call, from) => {
+        if (call?.kind === 'socket') this.end(call);
+        else if (work?.family?.watch) watcher.onRead(work, socket, call, from);
+        if (this.lines.size === 0 || this.#isPolling) return;
+        this.#isPolling = true;
+        process.nextTick(poll);
+      },
+      answering: () => watcher.onSign(owners.current()),
+    };
   }
 
   /** The open work that is running. */
@@ -70,31 +77,9 @@ class Calls {
     return this.#owners.current();
   }
 
-  /** Gives `work`, or nobody, the rest of this callback: for a pool that calls one request back from another's. @param {Work | undefined} work */
+  /** Gives `work`, or nobody, the rest of this callback. @param {Work | undefined} work */
   enter(work) {
     this.#owners.enter(nearestOpen(work));
-  }
-
-  /**
-   * Returns `callback` in a form that runs as `work`, or as nobody, and then gives the caller its own
-   * context back. That adds a frame to the callback's stack traces.
-   * @param {Work | undefined} work @param {Function} callback
-   * @param {(first: any) => void} [before] Gets the first argument.
-   */
-  bind(work, callback, before) {
-    const calls = this;
-    /** @this {unknown} @param {unknown[]} args */
-    return function (...args) {
-      before?.(args[0]);
-      const outer = calls.current();
-      const moves = outer !== nearestOpen(work);
-      if (moves) calls.enter(work);
-      try {
-        return Reflect.apply(callback, this, args);
-      } finally {
-        if (moves) calls.enter(outer);
-      }
-    };
   }
 
   /** The outbound socket that read last. */
@@ -102,49 +87,77 @@ class Calls {
     return this.#sockets.lastRead;
   }
 
-  /** Gives what `socket` reads from now on to `work`, or to nobody. @param {object} socket @param {Work | undefined} work */
-  serve(socket, work) {
-    this.#sockets.serve(socket, work);
+  /** Gives what `socket` reads from now on to `work`, or to nobody. @param {object} socket @param {Work | undefined} work @param {Wait} [call] */
+  serve(socket, work, call) {
+    this.#sockets.serve(socket, work, call);
   }
 
   /**
-   * Returns nothing for a call that is nobody's.
-   * @template T
+   * Call it where the caller makes the call. Returns nothing for one that is nobody's.
    * @param {Work | undefined} work Usually current().
-   * @param {(subject: T) => string} describe Gives `SERVICE ADDRESS DETAIL`, with no argument, key
-   *   or literal. It is called only for an old request, perhaps more than once.
-   * @param {T} subject @param {Call['kind']} [kind]
+   * @param {Kind} kind @param {Describe} describe @param {unknown} subject @param {unknown} [detail]
    */
-  begin(work, describe, subject, kind = 'call') {
-    const open = nearestOpen(work);
-    if (!open) return undefined;
-    const call = new Call(open, describe, subject, kind);
-    if (open.call) open.call.later = call;
-    open.call = call;
-    if (open.watched) this.show(open);
+  begin(work, kind, describe, subject, detail) {
+    const call = this.#open(work, kind, describe, subject, detail);
+    if (call && kind !== 'connecting') this.#watcher.onCall(call);
     return call;
   }
 
-  /** Call it before the application's callback runs or its promise's job does. Twice is harmless. @param {Call | undefined} call */
-  end(call) {
-    if (!call?.open) return;
-    const { work, earlier, later } = call;
-    if (earlier) earlier.later = later;
-    if (later) later.earlier = earlier;
-    else if (work.call === call) work.call = earlier;
-    if (work.state !== 'ended' && work.family?.watched) {
-      const atHand = call.kind === 'connection' && now() - call.from < LEAST_CONNECTION_MS;
-      if (!atHand) this.#watcher.onCallEnd(call);
-      if (work.watched) this.show(work);
-    }
-    call.open = false;
-    call.earlier = call.later = call.subject = null;
+  /** The next step of the same call, from wherever. @param {Wait | undefined} first @param {Kind} kind @param {Describe} describe @param {unknown} subject @param {unknown} [detail] */
+  follow(first, kind, describe, subject, detail) {
+    const call = this.#open(first?.work, kind, describe, subject, detail);
+    if (call && first?.findings?.caller) call.found.caller = first.findings.caller;
+    return call;
   }
 
-  /** Tells the recorder's thread what an old work is waiting for. @param {Work} work */
-  show(work) {
-    this.#requests.setWaiting(work.slot, work.call?.what ?? '');
+  /** Call it before the application's promise job runs. Twice is harmless. @param {Wait | undefined} call @param {unknown} [error] */
+  end(call, error) {
+    const family = call && this.#close(call);
+    if (!call || !family) return;
+    const ms = call.until - call.from;
+    if (call.kind === 'pool' && ms < LEAST_POOL_MS && !family.call) return;
+    if (error && isTimeOut(error)) call.found.timedOut = true;
+    const length = /** @type {ArrayLike<unknown> | undefined} */ (call.detail)?.length ?? 0;
+    if (length > MAX_KEPT_LENGTH || family.waits.length > MAX_KEPT_WAITS) void call.what;
+    this.#notebook.add(family, call);
+    if (family.watch || ms >= LONG_MS) this.#watcher.onCallEnd(call);
+  }
+
+  /** For a wait that is told of only afterwards. @param {Work | undefined} work @param {string} what @param {number} from @param {number} until */
+  waited(work, what, from, until) {
+    const open = nearestOpen(work);
+    if (open && until - from >= LEAST_POOL_MS)
+      this.#notebook.add(
+        Family.of(open),
+        Object.assign(Wait.seen(open, what, from, until), { kind: 'pool' }),
+      );
+  }
+
+  /** @param {Work | undefined} work @param {Kind} kind @param {Describe} describe @param {unknown} subject @param {unknown} detail */
+  #open(work, kind, describe, subject, detail) {
+    const open = nearestOpen(work);
+    if (!open) return undefined;
+    const family = Family.of(open);
+    const call = new Wait(open, kind, now(), describe, subject, detail);
+    if (family.call) family.call.later = call;
+    call.earlier = family.call;
+    family.call = call;
+    return call;
+  }
+
+  /** Returns its family, if that and the call were open. @param {Wait} call */
+  #close(call) {
+    if (call.until !== 0) return undefined;
+    const { earlier, later } = call;
+    const family = Family.of(call.work);
+    if (earlier) earlier.later = later;
+    if (later) later.earlier = earlier;
+    else if (family.call === call) family.call = earlier;
+    call.earlier = call.later = null;
+    call.promise = undefined;
+    call.until = now();
+    return family.open > 0 ? family : undefined;
   }
 }
 
-module.exports = { Call, Calls };
+module.exports = { Calls };

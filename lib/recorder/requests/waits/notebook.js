@@ -1,35 +1,36 @@
 // Keeps the waits of all families inside one limit on memory.
 
-const { Wait } = require('./story');
-
 /** @import { Family } from '../family' */
+/** @import { Wait } from './wait' */
 
-/** With the numbers that V8 keeps apart from it, and a share of its text. */
-const BYTES_PER_WAIT = 256;
+/** With its findings, the numbers that V8 keeps apart from them, and a share of its text. */
+const BYTES_PER_WAIT = 400;
 
-/** However many requests are old, each keeps this many. */
-const LEAST_PER_FAMILY = 2;
+/** However many requests are open, each keeps this many. */
+const LEAST_PER_FAMILY = 4;
 const MOST_PER_FAMILY = 4096;
 
-/** A wait that follows one at the same place within this time is one more round of a loop. */
+/** A wait that follows one for the same thing within this time is one more round of a loop. */
 const LOOP_GAP_MS = 10;
 
-/** Joins the rounds of loops. @param {Wait[]} waits */
+/** Joins the rounds of loops. A held trigger may still have them, so they are copied. @param {Wait[]} waits */
 function joinLoops(waits) {
   /** @type {Wait[]} */
   const joined = [];
   for (const wait of waits) {
     const last = joined.at(-1);
-    const gap = last ? wait.from - last.until : Infinity;
+    const [a, b] = [last?.found.stack, wait.found.stack];
     const alike =
-      last?.what === wait.what && last?.stack === wait.stack && last?.work === wait.work;
-    if (last && alike && gap > -2 && gap < LOOP_GAP_MS) {
-      // A held trigger may still have the two.
-      const both = new Wait(last.work, last.what, last.from, wait.ready, wait.until);
-      joined[joined.length - 1] = Object.assign(both, {
-        stack: last.stack,
-        awaitedAt: last.awaitedAt,
-        count: last.count + wait.count,
+      last &&
+      last.what === wait.what &&
+      last.work === wait.work &&
+      (!a || !b || a.frames === b.frames);
+    if (alike && wait.from - last.until < LOOP_GAP_MS) {
+      const { ready, count } = wait.found;
+      joined[joined.length - 1] = last.over(Math.min(last.from, wait.from), wait.until, {
+        ready,
+        stack: a ?? b,
+        count: last.found.count + count,
       });
     } else {
       joined.push(wait);
@@ -38,12 +39,16 @@ function joinLoops(waits) {
   return joined;
 }
 
-/** @param {Wait[]} waits @param {number} count */
+/** Those that go are still counted, with the longest of their kind. @param {Wait[]} waits @param {number} count */
 function longestOf(waits, count) {
-  const longest = new Set(
-    waits.toSorted((a, b) => b.until - b.from - (a.until - a.from)).slice(0, count),
-  );
-  return waits.filter((wait) => longest.has(wait));
+  const sorted = waits.toSorted((a, b) => b.until - b.from - (a.until - a.from));
+  const kept = new Set(sorted.slice(0, count));
+  const heirs = new Map([...kept].reverse().map((wait) => [wait.what, wait]));
+  for (const wait of sorted.slice(count)) {
+    const heir = heirs.get(wait.what);
+    if (heir) heir.found.count += wait.found.count;
+  }
+  return waits.filter((wait) => kept.has(wait));
 }
 
 class Notebook {
@@ -60,14 +65,8 @@ class Notebook {
     const { length } = family.waits;
     const full = this.#count >= this.#capacity && length >= LEAST_PER_FAMILY;
     if (full || length >= MOST_PER_FAMILY) this.#halve(family);
-    family.waits.push(wait);
+    family.addWait(wait);
     this.#count++;
-  }
-
-  /** @param {Family} family */
-  takeBack(family) {
-    this.#count--;
-    return family.waits.pop();
   }
 
   /** Its waits are no longer counted. @param {Family} family */

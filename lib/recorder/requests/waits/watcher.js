@@ -1,17 +1,18 @@
-// Finds where old requests wait. Nothing is done when a wait begins. It is named when it ends: by
-// the callback that wakes the request, and by the chain of `await`s that then resumes.
+// Names a wait when it ends: by the call or the callback that wakes the request, and by the chain of
+// `await`s that then resumes.
 
-const { now, setTimeout, clearTimeout } = require('../../clock');
+const { clearTimeout, now, setTimeout } = require('../../clock');
 const { addon } = require('../../engine/binary');
+const { callSites } = require('../../host/stacks');
+const { Budget } = require('../budget');
 const { Family } = require('../family');
-const { Budget } = require('./budget');
-const { Hooks } = require('./hooks');
-const { Notebook } = require('./notebook');
-const { CLIENT, describeResource, describeSocket } = require('./resources');
-const { Stacks } = require('./stack');
-const { LEAST_DELAY_OF_SHORT_WAIT_MS, Wait } = require('./story');
+const { Spells } = require('./spells');
+const { LEAST_DELAY_OF_SHORT_WAIT_MS } = require('./story');
+const { Wait } = require('./wait');
+const { describeModule, describeResource, describeSocket } = require('./words');
 
 /** @import { Work } from '../work' */
+/** @import { Watch } from './watch' */
 
 /** The first jobs after a wake are often a library's, with no path to the application. */
 const CAPTURES_PER_WAKE = 100;
@@ -22,9 +23,6 @@ const LONGEST_CAPTURE_MS = 0.5;
 /** How long after a call's end its driver may settle the promise, in another callback. */
 const SETTLING_MS = 5;
 
-/** A family, with the waits that it keeps however full the notebook is. */
-const BYTES_PER_FAMILY = 600;
-
 /** What to add to a timer's `_idleStart` to get performance.now()'s time. */
 function timerOffset() {
   const timer = /** @type {any} */ (setTimeout(() => {}, 1));
@@ -32,304 +30,324 @@ function timerOffset() {
   return now() - timer._idleStart;
 }
 
-class Watcher {
-  /** When a request last went unwatched, for lack of memory. */
-  fullAt = -Infinity;
+/** Of a loop's short rounds, a few have a stack. The strides are primes, for loops of several calls. @param {number} round */
+const standsForRest = (round) => round <= 4 || round % (round < 64 ? 7 : 31) === 0;
 
-  #maxFamilies;
-  /** How many families have an old member. */
-  #families = 0;
-  /** Those of them that are not yet well on their way to being slow, oldest first. @type {Set<Family>} */
-  #early = new Set();
-  /** When each await and each resource of theirs began. @type {WeakMap<object, number>} */
+class Watcher {
+  /** For the stacks of requests that are old. */
+  budget = new Budget(0.005, 250);
+  /** Those that have woken in this episode. @type {Set<Family>} */
+  woken = new Set();
+  /** Hears of each `await` of a scout. @type {(watch: Watch, promise: object) => void} */
+  onAwait = () => {};
+  /** Makes sure that a request that may be slow is watched. @type {(work: Work, time: number) => void} */
+  onLongCall = () => {};
+
+  /** For the stacks of any call, and of requests that are still far from slow. */
+  #spare = new Budget(0.001, 20);
+  #spareAt = 0;
+  /** When each promise of a watched request was made. @type {WeakMap<object, number>} */
   #starts = new WeakMap();
-  #captures = new Budget(0.01, 250);
-  /** For the stacks of families that ended early, which no record shows. */
-  #wasted = new Budget(0.001, 40);
   /** The job in which the last stack was taken: a second look would show the same. @type {object | undefined} */
   #capturedJob;
   /** The last episode whose socket read for a known request. */
   #servedEpisode = 0;
   #timerOffset = timerOffset();
-  #hooks;
-  #notebook;
-  #stacks;
+  #host;
   #handle;
   #owners;
-  #onError;
+  #notebook;
+  #stacks;
+  #events;
 
   /**
-   * @param {import('../../engine/recorder').Recorder} recorder
-   * @param {import('../owners').Owners} owners @param {(error: unknown) => void} onError
+   * @param {import('../../host/registry').Registry} host @param {import('../../engine/native').Handle} handle
+   * @param {import('../../host/contexts').Owners} owners
+   * @param {import('./notebook').Notebook} notebook @param {import('./stacks').Stacks} stacks
    */
-  constructor({ handle, waitsBytes }, owners, onError) {
+  constructor(host, handle, owners, notebook, stacks) {
+    this.#host = host;
     this.#handle = handle;
     this.#owners = owners;
-    this.#onError = onError;
-    this.#maxFamilies = (waitsBytes * 0.75) / BYTES_PER_FAMILY;
-    this.#notebook = new Notebook(waitsBytes * 0.2);
-    this.#stacks = new Stacks(handle, waitsBytes * 0.05);
-    const noteStart = (/** @type {object} */ made) => {
-      if (this.#watched()) this.#starts.set(made, now());
-    };
-    this.#hooks = new Hooks({
-      cares: () => this.#watched() !== undefined,
-      created: noteStart,
-      awaited: noteStart,
-      called: (resource) => this.#ifWatched(this.#onCallback, resource, undefined),
-      ticked: () => this.#ifWatched(this.#continues, undefined, undefined),
-      resumed: (hook, job) => this.#ifWatched(this.#onJob, hook, job),
+    this.#notebook = notebook;
+    this.#stacks = stacks;
+    this.spells = new Spells(host, {
+      made: (hook, promise, parent) => this.#onEvent(hook, promise, true, parent),
+      settled: (hook, promise) => this.#onEvent(hook, promise, false, undefined),
     });
+    this.#events = this.spells.events;
   }
 
-  /** @param {Work} work Now old. @param {number} time */
-  watch(work, time) {
-    if (this.#families >= this.#maxFamilies && !work.family?.watched) {
-      this.fullAt = time;
-      return;
-    }
-    const family = Family.of(work);
-    work.watched = true;
-    if (family.watched++ > 0) return;
-    family.watchedAt = time;
-    this.#families++;
-    this.#early.add(family);
+  /** Lets go of what an episode left. */
+  forget() {
+    this.#capturedJob = undefined;
+    this.woken.clear();
   }
 
-  /** @param {Work} work */
-  unwatch(work) {
-    const family = Family.of(work);
-    work.watched = false;
-    family.coarse ||= this.#hooks.deafAt > family.watchedAt;
-    if (--family.watched > 0) return;
-    this.#families--;
-    if (this.#early.delete(family)) this.#wasted.spend(family.capturedMs);
-    family.capturedMs = 0;
+  /** @param {Wait} call Which its caller is making now. */
+  onCall(call) {
+    const watch = call.work.family?.watch;
+    if (watch) this.onSign(call.work);
+    if (call.from < this.#spareAt && !watch?.awaits) return;
+    const budget = watch?.awaits ? this.spells.scoutBudget : this.#spare;
+    if (budget.level(call.from) > 0)
+      call.found.caller = this.#paying(budget, () => this.#stacks.ofCall(callSites(this.onCall)));
+    else if (budget === this.#spare) this.#spareAt = call.from + 100;
   }
 
-  /** @param {Family} family All of whose members have ended. */
-  close(family) {
-    this.#notebook.close(family);
+  /** @param {Wait} call Which has just ended, and is in the notebook. */
+  onCallEnd(call) {
+    const family = Family.of(call.work);
+    call.found.ready = this.#readyAt(call.from, call.socket);
+    if (call.kind !== 'query') void call.what; // A socket forgets its address when it closes.
+    if (!family.watch) this.onLongCall(call.work, call.until);
+    if (!family.watch) return;
+    this.#servedEpisode = this.spells.episode;
+    this.#events.look();
+    family.watch.callback = this.#callbackKey(); // A time-out's timer is no wait of its own.
+    this.#wake(family, family.watch, call, call.kind !== 'connecting' && !call.found.stack);
   }
 
   /**
-   * Turns the hooks on or off, and returns when that is next due. Call it from a timer's callback.
-   * Hooks that have run out of budget keep what they earn for the next family that stops being early.
-   * @param {number} time @param {number} earlyMs How long a family is early, once it is watched.
+   * An outbound socket has read a piece of a reply, or something that nobody asked for.
+   * @param {Work} work Watched. @param {object} socket @param {Wait | undefined} call @param {number} from Or 0.
    */
-  update(time, earlyMs) {
-    const early = this.#early.size;
-    let next = Infinity;
-    for (const family of this.#early) {
-      next = family.watchedAt + earlyMs;
-      if (next > time) break;
-      this.#early.delete(family);
-      next = Infinity;
-    }
-    this.#hooks.recover(time, this.#early.size < early);
-    if (this.#families > 0) this.#hooks.start();
-    else this.stop();
-    return next;
-  }
-
-  stop() {
-    this.#hooks.stop();
-    this.#capturedJob = undefined;
-  }
-
-  /** @param {Work} work @param {any} socket An outbound one, which has just read. @param {number} from Or 0. */
-  onRead(work, socket, from) {
-    this.#servedEpisode = this.#hooks.episode;
-    if (!work.family?.watched) return;
-    this.#extend(work, describeSocket(socket), from || undefined, socket);
-  }
-
-  /** @param {Work} work A piece of whose body has come. @param {object} socket @param {number} from When the last did. */
-  onBody(work, socket, from) {
-    if (!work.family?.watched) return;
-    // While the request waited for something else, the client held nothing up.
-    this.#extend(work, CLIENT.upload, Math.max(from, work.family.waits.at(-1)?.until ?? 0), socket);
+  onRead(work, socket, call, from) {
+    this.#servedEpisode = this.spells.episode;
+    const family = Family.of(work);
+    if (!call || call.until !== 0) this.extend(work, describeSocket(socket), from, socket);
+    // The headers of an HTTP reply resume the caller long before its end.
+    else if (family.watch)
+      this.#wake(family, family.watch, call, call.kind === 'http' && !call.findings?.stack);
   }
 
   /**
    * One more piece of something that arrives in pieces.
-   * @param {Work} work Watched. @param {string | undefined} what @param {number | undefined} from
-   * @param {object} socket
+   * @param {Work} work Watched. @param {string} what @param {number} from Or 0. @param {object} socket
    */
-  #extend(work, what, from, socket) {
+  extend(work, what, from, socket) {
     const family = Family.of(work);
     const last = family.waits.at(-1);
     const goesOn =
-      last && !last.stack && !last.kind && last.socket === socket && (from ?? 0) - last.until < 1;
-    if (goesOn) this.#notebook.takeBack(family);
-    const since = goesOn ? last.from : from;
-    const wait = this.#woke(work, what, since, this.#readyAt(since, socket));
-    wait.socket = socket;
+      last?.socket === socket &&
+      (last.kind === 'socket' || !last.findings?.stack) &&
+      from - last.until < 1;
+    if (!family.watch) return;
+    if (!goesOn) {
+      this.#woke(work, what, from || undefined, this.#readyAt(from, socket)).socket = socket;
+      return;
+    }
+    last.until = now();
+    last.found.ready = this.#readyAt(from, socket);
+    this.#wake(family, family.watch, last, !last.found.stack);
   }
 
-  /** @param {import('./calls').Call} call Which has just ended. Its work is watched. */
-  onCallEnd({ work, from, what, kind, socket }) {
-    const family = Family.of(work);
-    const last = family.waits.at(-1);
-    // The read that brought the reply has been noted already.
-    const read =
-      family.episode === this.#hooks.episode &&
-      last?.socket &&
-      !last.kind &&
-      !last.stack &&
-      last.from >= from;
-    if (read) this.#notebook.takeBack(family);
-    const wait = this.#woke(work, what, from, read ? last.ready : this.#readyAt(from, socket));
-    wait.kind = kind;
-    wait.socket = socket;
+  /** A request writes or calls. If it does so from a callback, that is what it waited for. @param {Work | undefined} work */
+  onSign(work) {
+    const watch = work?.family?.watch;
+    if (!work || !watch?.members) return;
+    this.#events.look();
+    const wait = this.#events.inside === 'callback' && this.#onCallback(work, watch, undefined);
+    if (wait && watch.waking === wait) this.#capture(watch, this.onSign);
   }
 
-  /** The running work, if its family is watched. */
-  #watched() {
-    const work = this.#owners.current();
-    return work?.family?.watched ? work : undefined;
-  }
-
-  /**
-   * Node ends the process if a hook throws.
-   * @template A, B
-   * @param {(this: Watcher, work: Work, a: A, b: B) => unknown} method @param {A} a @param {B} b
-   */
-  #ifWatched(method, a, b) {
-    const work = this.#watched();
-    if (!work) return;
+  /** Node ends the process if a hook throws. @param {Function} hook @param {object | undefined} promise @param {boolean} made @param {object | undefined} parent */
+  #onEvent(hook, promise, made, parent) {
     try {
-      method.call(this, work, a, b);
+      const events = this.#events;
+      events.look();
+      const work = this.#owners.current();
+      const watch = work?.family?.watch;
+      if (work && watch) {
+        if (watch.members > 0 && events.inside === 'job') this.#onJob(work, watch, hook);
+        else if (watch.members > 0)
+          this.#onOutsideJob(work, watch, hook, made ? undefined : promise);
+        if (made && promise) this.#starts.set(promise, now());
+        if (parent && watch.awaits) this.onAwait(watch, parent);
+      }
+      this.spells.count();
     } catch (error) {
-      if (!(error instanceof RangeError)) this.#onError(error); // That is the application's deep stack.
+      if (!(error instanceof RangeError)) this.#host.onError(error); // That is the application's deep stack.
     }
   }
 
-  /**
-   * The earliest that this episode's reason can have been there. Finding out can take a system
-   * call, which a wait that is too short to have been delayed is not worth.
-   * @param {number | undefined} from When the wait began. @param {any} [socket]
-   */
-  #readyAt(from, socket) {
-    if (from !== undefined && now() - from < LEAST_DELAY_OF_SHORT_WAIT_MS) return Infinity;
-    const handle = socket?._handle ?? this.#hooks.resource;
-    return addon.earliestReady(
-      this.#handle,
-      typeof handle?.getpeername === 'function' ? (handle.fd ?? -1) : -1,
-      LEAST_DELAY_OF_SHORT_WAIT_MS,
+  /** @param {Work} work @param {Watch} watch @param {Function} hook @param {object | undefined} settled */
+  #onOutsideJob(work, watch, hook, settled) {
+    if (this.#events.inside === 'callback') {
+      this.#onCallback(work, watch, settled);
+    } else if (
+      settled !== undefined &&
+      !this.#continues(Family.of(work), watch) &&
+      this.budget.level(now()) > 0
+    ) {
+      // Some of Node's modules call back from a tick, so only the code that is running tells of them.
+      const what = this.#paying(this.budget, () => describeModule(callSites(hook)));
+      const from = this.#starts.get(settled);
+      if (what) this.#woke(work, what, from, this.#readyAt(from));
+    }
+  }
+
+  /** An interval's callbacks share an id. */
+  #callbackKey() {
+    return this.#events.id + (this.#events.resource?._idleStart ?? 0) / 1e12;
+  }
+
+  /** A callback runs in the request's own context. @param {Work} work @param {Watch} watch @param {object | undefined} settled */
+  #onCallback(work, watch, settled) {
+    const key = this.#callbackKey();
+    if (watch.callback === key) return undefined;
+    watch.callback = key;
+    const { resource } = this.#events;
+    const kind = resource.constructor?.name;
+    const from = settled && this.#starts.get(settled);
+    if (kind === 'Timeout') {
+      // Node knows its start to the millisecond, and also if it has been refreshed since.
+      const started = resource._idleStart + this.#timerOffset;
+      return this.#woke(
+        work,
+        'timer',
+        from && Math.abs(started - from) <= 2 ? from : started,
+        started + resource._idleTimeout,
+      );
+    }
+    if (kind === 'Immediate')
+      return from === undefined ? undefined : this.#woke(work, undefined, from, from);
+    const what = describeResource(resource);
+    return what === undefined ? undefined : this.#woke(work, what, from, this.#readyAt(from));
+  }
+
+  /** @param {Work} work @param {Watch} watch @param {Function} hook */
+  #onJob(work, watch, hook) {
+    const { job, resource } = this.#events;
+    if (!this.#continues(Family.of(work), watch)) {
+      // Somebody else's callback woke it, as with a mutex or a queue. A lock was given just now, but
+      // a shared socket's reply or a worker's may have lain there.
+      const from = job && this.#starts.get(job);
+      const isWorker = resource?.constructor?.name === 'MessagePort';
+      const isShared =
+        typeof resource?.getpeername === 'function' && this.#servedEpisode !== this.spells.episode;
+      this.#woke(
+        work,
+        isWorker ? 'worker thread' : undefined,
+        from,
+        isWorker || isShared ? this.#readyAt(from) : Infinity,
+      );
+    }
+    const wait = watch.waking;
+    if (!wait || (job && job === this.#capturedJob)) return;
+    this.#capturedJob = job;
+    if (!this.#capture(watch, hook)) return;
+    const awaitedAt = job && this.#starts.get(job);
+    wait.found.unseenAwait = awaitedAt === undefined && this.spells.onSince <= watch.since;
+    wait.found.awaitedAt = Math.min(
+      awaitedAt ?? (wait.found.unseenAwait ? watch.since : Infinity),
+      wait.from,
     );
+  }
+
+  /** Looks for the stack of the wait that is waking. @param {Watch} watch @param {Function} above */
+  #capture(watch, above) {
+    const wait = /** @type {Wait} */ (watch.waking);
+    const isEarly = now() - Family.of(wait.work).root.start < watch.slowMs / 2;
+    wait.found.stack = this.#paying(isEarly ? this.#spare : this.budget, () =>
+      this.#stacks.ofWait(callSites(above)),
+    );
+    if (wait.found.stack || --watch.capturesLeft === 0) {
+      watch.waking = undefined;
+      this.spells.endWake();
+    }
+    return wait.found.stack;
+  }
+
+  /** Whether the family runs because of its latest wait. @param {Family} family @param {Watch} watch */
+  #continues(family, watch) {
+    if (watch.episode === this.spells.episode) return true;
+    const last = family.waits.at(-1);
+    if (!last || (last.kind === 'seen' && !last.socket) || now() - last.until > SETTLING_MS)
+      return false;
+    watch.episode = this.spells.episode;
+    this.spells.endEpisodeSoon();
+    return true;
   }
 
   /** @param {Work} work @param {string | undefined} what @param {number | undefined} from If it was seen. @param {number} ready */
   #woke(work, what, from, ready) {
     const family = Family.of(work);
-    const until = now();
-    const wait = new Wait(work, what, from ?? family.watchedAt, Math.min(ready, until), until);
-    wait.unseenStart = from === undefined;
+    const watch = /** @type {Watch} */ (family.watch);
+    // What began unheard is only known to reach back to the wait before.
+    const heardAll = this.spells.onSince <= watch.since;
+    const unseenFrom = heardAll
+      ? watch.since
+      : Math.max(watch.since, family.waits.at(-1)?.until ?? 0);
+    const wait = Wait.seen(work, what, from ?? unseenFrom, now(), {
+      ready,
+      unseenStart: from === undefined,
+    });
     this.#notebook.add(family, wait);
-    family.episode = this.#hooks.episode;
-
-    family.capturesLeft = this.#affordsStack(wait) ? CAPTURES_PER_WAKE : 0;
-    if (family.capturesLeft > 0) this.#hooks.listen();
-    else family.coarse = true;
+    this.#wake(family, watch, wait, true);
     return wait;
   }
 
-  /**
-   * Most old requests never prove slow. So as the budget runs low, it is kept for those that are
-   * well on their way, and the last of it for a wait that is itself that long.
-   * @param {Wait} wait
-   */
-  #affordsStack({ work, from, until }) {
-    const { root } = Family.of(work);
-    const quarter = (work.slowMs || root.slowMs || 0) / 4;
-    const level = this.#captures.level(until);
-    if (until - from >= quarter) return level > -0.5;
-    if (until - root.start >= quarter) return level > 0;
-    return level > 0.5 && !this.#hooks.frugal && this.#wasted.level(until) > 0;
-  }
-
-  /** @param {Work} work @param {any} resource */
-  #onCallback(work, resource) {
-    const kind = resource.constructor?.name;
-    let from = this.#startOf(Family.of(work), resource);
-    if (kind === 'Immediate') {
-      const wait = this.#woke(work, undefined, from, 0);
-      wait.ready = wait.from;
-    } else if (kind === 'Timeout') {
-      // Node knows its start to the millisecond, and also if it has been refreshed since.
-      const started = resource._idleStart + this.#timerOffset;
-      if (from === undefined || Math.abs(started - from) > 2) from = started;
-      this.#starts.set(
-        resource,
-        this.#woke(work, 'timer', from, started + resource._idleTimeout).until,
-      );
-    } else if (kind === 'WriteWrap') {
-      if (!Family.of(work).root.writesTo(resource.handle)) return;
-      this.#woke(work, CLIENT.download, from, this.#readyAt(from));
-    } else {
-      const what = describeResource(kind, resource);
-      if (what === undefined) return;
-      const wait = this.#woke(work, what, from, this.#readyAt(from));
-      if (/^(?:dns|connect)\b/.test(what)) wait.kind = 'connecting';
-      this.#starts.set(resource, wait.until); // A zlib handle calls back for each chunk.
+  /** @param {Family} family @param {Watch} watch @param {Wait} wait @param {boolean} wantsStack */
+  #wake(family, watch, wait, wantsStack) {
+    const time = now();
+    const { spells } = this;
+    if (watch.waking === wait && watch.episode === spells.episode) return;
+    if (wantsStack && this.#affords(family, watch, wait, time)) {
+      if (!watch.waking || !this.#events.on) spells.beginWake(time);
+      watch.waking = wait;
+      watch.capturesLeft = CAPTURES_PER_WAKE;
+    } else if (watch.waking) {
+      watch.waking = undefined;
+      spells.endWake();
     }
+    if (!this.#events.on && (family.call || time - family.root.start < watch.slowMs / 4)) return;
+    watch.episode = spells.episode;
+    this.woken.add(family);
+    spells.endEpisodeSoon();
   }
 
-  /** Whether the work runs because of its latest wait. @param {Work} work */
-  #continues(work) {
-    const family = Family.of(work);
-    if (family.episode === this.#hooks.episode) return true;
-    const last = family.waits.at(-1);
-    if (!last || last.stack || !(last.kind || last.socket) || now() - last.until > SETTLING_MS)
+  /**
+   * Most old requests never prove slow. So the budget is for those that are well on their way, and
+   * the last of it for a wait that is itself that long.
+   * @param {Family} family @param {Watch} watch @param {Wait} wait @param {number} time
+   */
+  #affords(family, watch, wait, time) {
+    const ms = time - wait.from;
+    if (
+      ms < LEAST_DELAY_OF_SHORT_WAIT_MS &&
+      wait.kind === 'pool' &&
+      family.waits.at(-2)?.kind !== 'pool'
+    )
       return false;
-    family.episode = this.#hooks.episode;
-    return true;
+    if (ms < watch.slowMs / 8 && !standsForRest(++watch.wakes)) return false;
+    const age = (time - family.root.start) / watch.slowMs;
+    const floor = age < 0.75 ? 0.5 : ms >= watch.slowMs / 2 ? -0.5 : 0;
+    const affords =
+      (age < 0.5 ? this.#spare.level(time) > 0 : this.budget.level(time) > floor) &&
+      this.spells.isSolvent(time);
+    family.coarse ||= !affords;
+    return affords;
   }
 
-  /** @param {Work} work @param {Function} hook @param {object | undefined} job */
-  #onJob(work, hook, job) {
-    const family = Family.of(work);
-    if (!this.#continues(work)) {
-      // Somebody else's callback woke it, as with a mutex or a queue. Only the await is known.
-      const from = this.#startOf(family, job);
-      this.#woke(work, undefined, from, this.#isSharedRead() ? this.#readyAt(from) : Infinity);
-    }
-    if (family.capturesLeft === 0 || (job && job === this.#capturedJob)) return;
-    family.capturesLeft--;
-    this.#capturedJob = job;
+  /** @template T @param {Budget} budget @param {() => T} take */
+  #paying(budget, take) {
     const before = now();
-    const stack = this.#stacks.capture(hook);
-    const ms = Math.min(now() - before, LONGEST_CAPTURE_MS);
-    this.#captures.spend(ms);
-    family.capturedMs += ms;
-    const wait = family.waits.at(-1);
-    if (!stack || !wait) return;
-    family.capturesLeft = 0;
-    wait.stack = stack;
-    const awaitedAt = this.#startOf(family, job, 2);
-    wait.awaitedAt = awaitedAt ?? family.watchedAt;
-    wait.unseenAwait = awaitedAt === undefined;
+    const taken = take();
+    budget.spend(Math.min(now() - before, LONGEST_CAPTURE_MS));
+    return taken;
   }
 
   /**
-   * When a resource was made or a job's await began, or nothing if that was before the family was
-   * watched. One that began while the hooks were off is only known to reach back to the wait before.
-   * @param {Family} family @param {object | undefined} made @param {number} [back] Which wait that is.
+   * The earliest that this callback's reason can have been there. Finding out can take a system
+   * call, which a wait that is too short to have been delayed is not worth.
+   * @param {number | undefined} from When the wait began. @param {any} [socket]
    */
-  #startOf(family, made, back = 1) {
-    const seen = made && this.#starts.get(made);
-    return (
-      seen ?? (this.#hooks.deafAt > family.watchedAt ? family.waits.at(-back)?.until : undefined)
-    );
-  }
-
-  /** A shared socket's reply may have lain there. Anything else, such as a lock, was given just now. */
-  #isSharedRead() {
-    return (
-      typeof this.#hooks.resource?.getpeername === 'function' &&
-      this.#servedEpisode !== this.#hooks.episode
-    );
+  #readyAt(from, socket) {
+    if (from && now() - from < LEAST_DELAY_OF_SHORT_WAIT_MS) return Infinity;
+    const handle = socket?._handle ?? this.#events.resource;
+    const descriptor = typeof handle?.getpeername === 'function' ? (handle.fd ?? -1) : -1;
+    return addon.earliestReady(this.#handle, descriptor, LEAST_DELAY_OF_SHORT_WAIT_MS);
   }
 }
 

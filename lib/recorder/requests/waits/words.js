@@ -1,11 +1,57 @@
-// The parts of `SERVICE ADDRESS DETAIL`. Only what has the look of an address or a name gets through.
-
-const { addressOf } = require('./resources');
+// The words for a wait: `SERVICE ADDRESS DETAIL`, or what Node's own resources tell. Only what has the
+// look of an address or a name gets through.
 
 /** @import { Dialect } from './sql' */
 
 const SOCKET_PATH = /^\/[\w./-]{1,60}$/;
 const COMMAND = /^[A-Z][A-Z_.]{0,31}$/i;
+
+const NAME = /^[A-Z_][\w.$-]{0,63}$/i;
+const GRPC_METHOD = /^\/[A-Z_][\w.]{0,99}\/[A-Z_]\w{0,63}$/i;
+
+/** The two waits that are the client's doing. */
+const CLIENT = { upload: 'client upload', download: 'client download' };
+
+/** By a resource's class, or by the module of Node's that calls back from a tick. */
+const RESOURCES = new Map([
+  ['FSReqCallback', 'thread pool fs'],
+  ['FSReqPromise', 'thread pool fs'],
+  ['FileHandleCloseReq', 'thread pool fs'],
+  ['node:internal/fs/streams', 'thread pool fs'],
+  ['Zlib', 'thread pool zlib'],
+  ['node:zlib', 'thread pool zlib'],
+  ['QueryReqWrap', 'dns'],
+  ['GetNameInfoReqWrap', 'dns'],
+  ['Process', 'child process'],
+  ['node:internal/child_process', 'child process'],
+  ['Worker', 'worker thread'],
+  ['MessagePort', 'worker thread'],
+]);
+
+/** @param {unknown} host @param {unknown} port */
+function addressOf(host, port) {
+  if (typeof host !== 'string' || !/^[\w.:%-]{1,100}$/.test(host)) return '';
+  const name = host.includes(':') ? `[${host}]` : host;
+  return port === undefined ? name : `${name}:${port}`;
+}
+
+/** Where a socket leads, by name if it was given one. @param {any} socket */
+const peerOf = (socket) => addressOf(socket._host ?? socket.remoteAddress, socket.remotePort);
+
+/** @param {any} socket */
+const describeSocket = (socket) => `socket ${peerOf(socket)}`.trim();
+
+/** What a callback was waiting for. @param {any} resource @returns {string | undefined} */
+function describeResource(resource) {
+  const kind = String(resource.constructor?.name);
+  if (kind === 'GetAddrInfoReqWrap') return `dns ${addressOf(resource.hostname, undefined)}`.trim();
+  const job = /^(\w+)Job$/.exec(kind)?.[1].toLowerCase();
+  return job ? `thread pool ${job}` : RESOURCES.get(kind);
+}
+
+/** The same for a tick, by the code that it runs. @param {NodeJS.CallSite[]} sites */
+const describeModule = (sites) =>
+  sites.map((site) => RESOURCES.get(site.getFileName() ?? '')).find(Boolean);
 
 /** @param {string} service @param {unknown} host Or the path of a socket. @param {unknown} port @param {string} [detail] */
 function callTo(service, host, port, detail = '') {
@@ -24,7 +70,7 @@ const MAX_REMEMBERED_LENGTH = 1024;
 /** The verb and the table, by statement. @type {Record<Dialect, Map<string, string>>} */
 const remembered = { postgres: new Map(), mysql: new Map() };
 
-/** The parser is loaded when a request is first old. @type {typeof import('./sql') | undefined} */
+/** The parser is loaded when words are first asked for. @type {typeof import('./sql') | undefined} */
 let parser;
 
 /** @param {unknown} sql @param {Dialect} dialect */
@@ -51,4 +97,28 @@ function redisCall(host, port, command) {
   return callTo('redis', host, port, name);
 }
 
-module.exports = { poolOf, redisCall, sqlCall };
+/** @param {unknown} host @param {unknown} port @param {string[]} names A command, and its collection. */
+const mongoCall = (host, port, names) =>
+  callTo('mongodb', host, port, names.filter((name) => NAME.test(name)).join(' '));
+
+/** @param {unknown} authority @param {unknown} path */
+function grpcCall(authority, path) {
+  const address = /^[\w.:[\]-]{1,100}$/.test(String(authority)) ? authority : '';
+  return `grpc ${address && `${address} ${GRPC_METHOD.test(String(path)) ? path : ''}`}`.trim();
+}
+
+module.exports = {
+  CLIENT,
+  GRPC_METHOD,
+  addressOf,
+  callTo,
+  describeModule,
+  describeResource,
+  describeSocket,
+  grpcCall,
+  mongoCall,
+  peerOf,
+  poolOf,
+  redisCall,
+  sqlCall,
+};

@@ -2,11 +2,11 @@
 
 const { createHook, executionAsyncResource } = require('node:async_hooks');
 const { now } = require('../../clock');
-const { Stamp } = require('../../host/stamp');
+const { Stamp } = require('../stamp');
 const { addon } = require('../../engine/binary');
-const { nearestOpen } = require('../family');
+const { nearestOpen } = require('../../requests/family');
 
-/** @import { Work } from '../work' */
+/** @import { Work } from '../../requests/work' */
 
 /** The work in whose context a promise, a timer or another resource was made. */
 class Context extends Stamp {
@@ -26,10 +26,11 @@ class Context extends Stamp {
 }
 
 /**
+ * @param {import('../registry').Registry} host
  * @param {import('../../engine/recorder').Recorder} recorder @param {import('./index').OnRan} onRan
  * @returns {import('./index').Owners}
  */
-function followByHooks({ handle }, onRan) {
+function followByHooks(host, { handle }, onRan) {
   /** @type {Work | undefined} */
   let context;
   /** Whose time it is, which for an ended context may be its parent's or nobody's. @type {Work | undefined} */
@@ -48,7 +49,7 @@ function followByHooks({ handle }, onRan) {
   function switchTo(work) {
     if (work === context) return;
     context = work;
-    const owner = work?.state === 'ended' && now() > work.ownsUntil ? nearestOpen(work) : work;
+    const owner = work && work.index < 0 && now() > work.ownsUntil ? nearestOpen(work) : work;
     reportUntil(addon.markOwner(handle, owner === undefined ? 0 : owner.owner));
     running = owner;
   }
@@ -61,12 +62,14 @@ function followByHooks({ handle }, onRan) {
     },
     after: () => switchTo(outer.pop()),
   }).enable();
+  host.add('contexts', () => hook.disable());
 
   return {
     // An unhandled rejection is reported with its promise as the resource, and no hook is called.
     current: () =>
       nearestOpen(outer.length > 0 ? context : (context ?? Context.get(executionAsyncResource()))),
     enter: switchTo,
+    enterNew: switchTo,
     run(work, fn) {
       const before = context;
       switchTo(work);
@@ -77,7 +80,6 @@ function followByHooks({ handle }, onRan) {
       }
     },
     report: () => reportUntil(now()),
-    stop: () => void hook.disable(),
   };
 }
 

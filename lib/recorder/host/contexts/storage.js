@@ -3,32 +3,34 @@
 
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { addon } = require('../../engine/binary');
-const { nearestOpen } = require('../family');
+const { nearestOpen } = require('../../requests/family');
 
 /**
  * Returns null where the addon cannot read the storage.
+ * @param {import('../registry').Registry} host
  * @param {import('../../engine/recorder').Recorder} recorder @param {number} intervalMs
  * @param {import('./index').OnRan} onRan
  * @returns {import('./index').Owners | null}
  */
-function followByStorage({ handle, ticked }, intervalMs, onRan) {
-  /** @type {AsyncLocalStorage<import('../work').Work | undefined>} */
+function followByStorage(host, { handle, ticked }, intervalMs, onRan) {
+  /** @type {AsyncLocalStorage<import('../../requests/work').Work | undefined>} */
   const storage = new AsyncLocalStorage();
   storage.enterWith(undefined);
   if (!addon.useContexts(handle, storage)) return null;
+  host.add('contexts', () => storage.disable());
 
   return {
     current: () => nearestOpen(storage.getStore()),
     enter(work) {
       if (work !== storage.getStore()) storage.enterWith(work);
     },
+    enterNew: (work) => storage.enterWith(work),
     run: (work, fn) => storage.run(work, fn),
     report() {
       if (ticked[0] === 0) return;
       const pairs = /** @type {any[]} */ (addon.takeRunners(handle) ?? []);
       for (let i = 0; i < pairs.length; i += 2) onRan(pairs[i], pairs[i + 1] * intervalMs);
     },
-    stop: () => storage.disable(),
   };
 }
 

@@ -1,0 +1,176 @@
+// Gives what an outbound socket reads to the request that it serves, or to nobody. Left alone, a
+// pooled socket's callbacks run for ever in the context of the request that opened it.
+//
+// Node refreshes a socket's idle timer before each write and each read, by `_unrefTimer`. That
+// returns before any callback runs, so wrapping it adds no frame to the application's stack traces.
+
+const { executionAsyncId } = require('node:async_hooks');
+const { Socket } = require('node:net');
+const { now } = require('../clock');
+const { nearestOpen } = require('../requests/family');
+const { Stamp } = require('./stamp');
+
+/** @import { Wait } from '../requests/waits/wait' */
+/** @import { Work } from '../requests/work' */
+
+/**
+ * @typedef {object} Listener
+ * @property {(work: Work, socket: Socket) => Wait | undefined} asked A question begins on a socket that no driver tells of.
+ * @property {(question: Wait | undefined, socket: Socket, bytes: unknown) => void} sent
+ * @property {(question: Wait) => void} confused No reply can be told to be its own.
+ * @property {(work: Work | undefined, socket: Socket, call: Wait | undefined, from: number) => void} read
+ *   `from` is when it last read, if there is no call.
+ * @property {() => void} answering A socket to a client is about to be written to.
+ */
+
+/** How long replies cannot be told apart, after several requests had questions open at once. */
+const MIXED_MS = 1000;
+
+/** The methods of a handle that take the bytes. They never throw, and never call back at once. */
+const WRITES = ['writeBuffer', 'writev', 'writeUtf8String', 'writeLatin1String'];
+
+class Conversation {
+  /** @param {Sockets} sockets @param {Work | undefined} work @param {number} bytesRead */
+  constructor(sockets, work, bytesRead) {
+    this.sockets = sockets;
+    this.serves = work;
+    /** What it is answering. @type {Wait | undefined} */
+    this.call = undefined;
+    /** `private`: only one request has written to it. `told`: a driver says whom it serves. @type {'private' | 'shared' | 'told'} */
+    this.use = 'private';
+    this.mixedUntil = 0;
+    this.unanswered = false;
+    this.readAt = 0;
+    /** The async id under which its reads call back. */
+    this.readId = -1;
+    this.bytesRead = bytesRead;
+    /** The one whose writes are being looked at. @type {unknown} */
+    this.handle = undefined;
+  }
+}
+
+class Conversations extends Stamp {
+  /** @type {Conversation | undefined} */
+  #conversation;
+
+  /** A socket can outlast a run. @param {any} socket @param {Sockets} sockets @param {import('./contexts').Owners} owners */
+  static of(socket, sockets, owners) {
+    const stamped = #conversation in socket ? socket : new Conversations(socket);
+    if (stamped.#conversation?.sockets !== sockets)
+      stamped.#conversation = new Conversation(sockets, owners.current(), socket.bytesRead);
+    return /** @type {Conversation} */ (stamped.#conversation);
+  }
+}
+
+class Sockets {
+  /** @type {Listener | undefined} */
+  listener;
+  /** Whether it wants to hear of `answering`. */
+  watching = false;
+  /** The outbound socket that read last. @type {Socket | undefined} */
+  lastRead;
+
+  #host;
+  #owners;
+
+  /** @param {import('./registry').Registry} host @param {import('./contexts').Owners} owners */
+  constructor(host, owners) {
+    this.#host = host;
+    this.#owners = owners;
+    const original = /** @type {any} */ (Socket.prototype)._unrefTimer;
+    if (typeof original !== 'function') return;
+    const sockets = this;
+    const onActivity = host.guard((/** @type {any} */ socket) => this.#onActivity(socket));
+    /** @this {any} */
+    function _unrefTimer() {
+      if (!this.server || sockets.watching) onActivity(this);
+      return original.call(this);
+    }
+    host.define('sockets', Socket.prototype, '_unrefTimer', { value: _unrefTimer });
+  }
+
+  /** For a driver that knows better than the writes tell. @param {object} socket @param {Work | undefined} work @param {Wait} [call] */
+  serve(socket, work, call) {
+    const conversation = Conversations.of(socket, this, this.#owners);
+    if (conversation.use !== 'told' && conversation.call)
+      this.listener?.confused(conversation.call);
+    conversation.use = 'told';
+    conversation.serves = work;
+    conversation.call = call;
+    if (call) call.socket = socket;
+  }
+
+  /** @param {any} socket */
+  #onActivity(socket) {
+    if (socket._isStdio || socket.connecting) return;
+    const writes = socket.writableLength > 0;
+    if (socket.server) return writes && this.listener?.answering();
+    const conversation = Conversations.of(socket, this, this.#owners);
+    if (conversation.use === 'told') return writes || this.#onRead(socket, conversation);
+    const { bytesRead } = socket;
+    if (bytesRead === conversation.bytesRead && writes) return this.#onWrite(socket, conversation);
+    // With no new bytes, it is the end that was read.
+    if (
+      bytesRead === conversation.bytesRead &&
+      !conversation.unanswered &&
+      conversation.readAt === 0
+    )
+      return;
+    this.#onRead(socket, conversation);
+    Object.assign(conversation, {
+      bytesRead,
+      readId: executionAsyncId(),
+      unanswered: false,
+      call: undefined,
+    });
+  }
+
+  /** @param {Socket} socket @param {Conversation} conversation */
+  #onRead(socket, conversation) {
+    const work = nearestOpen(conversation.serves);
+    this.#owners.enter(work);
+    this.lastRead = socket;
+    this.listener?.read(work, socket, conversation.call, conversation.readAt);
+    if (conversation.use !== 'told' || !conversation.call) conversation.readAt = now();
+  }
+
+  /** @param {any} socket @param {Conversation} conversation */
+  #onWrite(socket, conversation) {
+    const writer = this.#owners.current();
+    const { serves, unanswered, call } = conversation;
+    if (writer !== serves) conversation.use = 'shared';
+    if (conversation.use === 'shared') {
+      const time = now();
+      if (unanswered && writer !== serves && (conversation.mixedUntil > time || (writer && serves)))
+        conversation.mixedUntil = time + MIXED_MS;
+      // A driver that writes from inside a read is sending the next of its queue, for whomever.
+      const unknown = conversation.mixedUntil > time || executionAsyncId() === conversation.readId;
+      conversation.serves = unknown ? undefined : writer;
+    }
+    conversation.unanswered = true;
+    if (!this.listener || (call && conversation.serves === serves)) return;
+    if (call) this.listener.confused(call);
+    conversation.call = conversation.serves && this.listener.asked(conversation.serves, socket);
+    if (socket._handle !== conversation.handle) this.#tap(socket, conversation);
+  }
+
+  /** @param {any} socket @param {Conversation} conversation */
+  #tap(socket, conversation) {
+    const handle = socket._handle;
+    conversation.handle = handle;
+    const tell = this.#host.guard((/** @type {unknown} */ bytes) => {
+      if (conversation.use !== 'told') this.listener?.sent(conversation.call, socket, bytes);
+    });
+    for (const name of handle ? WRITES : []) {
+      const write = Object.getPrototypeOf(handle)[name];
+      /** @this {unknown} @param {unknown[]} args */
+      const value = function (...args) {
+        tell(args[1]);
+        return Reflect.apply(write, this, args);
+      };
+      if (write) Object.defineProperty(handle, name, { value, configurable: true, writable: true });
+    }
+  }
+}
+
+module.exports = { Sockets };

@@ -1,0 +1,65 @@
+// Takes stack traces as call sites: of the running code, and of whoever awaits a pending promise.
+
+const MAX_CAPTURED = 64;
+
+/** @typedef {NodeJS.CallSite & { getPosition(): number }} CallSite */
+
+const { captureStackTrace } = Error;
+const { then } = Promise.prototype;
+
+/** @type {PropertyDescriptor} */
+const AS_CALL_SITES = {
+  value: (/** @type {unknown} */ _error, /** @type {CallSite[]} */ sites) => sites,
+  configurable: true,
+  writable: true,
+};
+
+/**
+ * The frames below `above`, innermost first, and then the chain of `await`s of the running job.
+ * No code of the application's runs before its formatter and its limit are back. A realm of our own
+ * would need no swap, but making one takes milliseconds.
+ * @param {Function} above @returns {CallSite[]}
+ */
+function callSites(above) {
+  const formatter = Object.getOwnPropertyDescriptor(Error, 'prepareStackTrace');
+  const limit = Error.stackTraceLimit;
+  if (!Reflect.defineProperty(Error, 'prepareStackTrace', AS_CALL_SITES)) return []; // Frozen.
+  try {
+    Reflect.set(Error, 'stackTraceLimit', MAX_CAPTURED);
+    /** @type {{ stack?: CallSite[] | string }} */
+    const holder = {};
+    captureStackTrace(holder, above);
+    return Array.isArray(holder.stack) ? holder.stack : []; // Else a trace was being formatted already.
+  } finally {
+    Reflect.set(Error, 'stackTraceLimit', limit);
+    if (formatter) Reflect.defineProperty(Error, 'prepareStackTrace', formatter);
+    else Reflect.deleteProperty(Error, 'prepareStackTrace');
+  }
+}
+
+/**
+ * Gives `onSites` the chain of `await`s that hangs on `target`, in the next promise job.
+ *
+ * V8's CaptureAsyncStackTrace() follows reactions from the promise that the running job will resolve,
+ * and stops at one that has several. A species makes `target` that promise for a `then` of our own,
+ * whose resolving functions do nothing. So `target` is never touched. If V8 comes to work otherwise,
+ * the chain is empty.
+ * @param {object} target @param {(sites: CallSite[]) => void} onSites It must not throw.
+ */
+function sitesAwaiting(target, onSites) {
+  const link = Promise.resolve().then(function read() {
+    onSites(callSites(read).filter((site) => site.isAsync()));
+    return new Promise(nothing); // So that no job ever runs in the target's name.
+  });
+  /** @param {(resolve: () => void, reject: () => void) => void} executor */
+  function Species(executor) {
+    executor(nothing, nothing);
+    return target;
+  }
+  Object.setPrototypeOf(link, { constructor: { [Symbol.species]: Species } });
+  then.call(link);
+}
+
+function nothing() {}
+
+module.exports = { MAX_CAPTURED, callSites, sitesAwaiting };
