@@ -1,5 +1,5 @@
-/* The addon's functions. lib/recorder/engine/native.d.ts gives their types. Those in a list of methods take
- * a session's handle first, and do nothing once that has closed. JavaScript thread. */
+/* The addon's functions. lib/recorder/engine/native.d.ts gives their types. Those in a list of
+ * methods take a session's handle first, and do nothing once that has closed. JavaScript thread. */
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-/* Reads a job from the object that lib/recorder/engine/native.d.ts calls NativeJob. JavaScript thread. */
+/* Reads a job from the object that lib/recorder/engine/native.d.ts calls NativeJob. JavaScript
+ * thread. */
 #ifndef WP_BINDING_JOBS_H
 #define WP_BINDING_JOBS_H
 

@@ -72,7 +72,8 @@ static napi_value count_unwritten(wp_js* js, wp_session* session, const napi_val
   wp_label label;
   if (wp_js_label(js, arguments[0], false, &label)) {
     wp_ledger_count_unwritten(&session->profiler.ledger, label.text, label.size,
-                              wp_js_uint(js, arguments[1]), (int64_t)wp_js_double(js, arguments[2]));
+                              wp_js_uint(js, arguments[1]),
+                              (int64_t)wp_js_double(js, arguments[2]));
   }
   return NULL;
 }

@@ -34,8 +34,8 @@ typedef struct {
 /* `time` on the performance.now() clock. */
 double wp_session_time(const wp_session* session, wp_time time);
 
-/* Starts a profiler with the settings that lib/recorder/engine/native.d.ts describes. Returns an object
- * with its `handle`, or with the `part` that failed, a `code` and a `cause`. */
+/* Starts a profiler with the settings that lib/recorder/engine/native.d.ts describes. Returns an
+ * object with its `handle`, or with the `part` that failed, a `code` and a `cause`. */
 napi_value wp_session_open(wp_js* js, napi_value settings);
 
 /* Returns an array of the jobs that have ended, with `troubles`, or NULL if there is nothing new.

@@ -1,4 +1,5 @@
-/* Notices `windowprof dump`, which asks by making an empty file beside the log (lib/tools/cli/dump.js).
+/* Notices `windowprof dump`, which asks by making an empty file beside the log
+ * (lib/tools/cli/dump.js).
  *
  * It has a thread of its own, which only looks at that file's identity and never opens or removes
  * it. A dead disk can hold the thread for ever, so like the writer it frees itself. */

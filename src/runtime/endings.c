@@ -175,7 +175,8 @@ int wp_endings_start(wp_endings* endings) {
   publish(endings, size);
 
   endings->thread = uv_thread_self();
-  endings->listener = (wp_death_listener){.on_death = on_death, .context = endings, .main_thread = endings->options.main_thread};
+  endings->listener = (wp_death_listener){
+      .on_death = on_death, .context = endings, .main_thread = endings->options.main_thread};
   int status = wp_fatal_signals_add(&endings->listener);
   if (status == 0 && endings->options.main_thread) wp_fatal_signals_intercept();
   return status;

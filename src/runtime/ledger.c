@@ -162,12 +162,14 @@ void wp_ledger_hold(wp_ledger* ledger, wp_job* job) {
   uv_mutex_unlock(&ledger->lock);
   if (oldest != NULL && oldest->subject.label != NULL) {
     const wp_subject* slow = &oldest->subject;
-    wp_ledger_count_unwritten(ledger, slow->label, slow->label_size, 1, wp_to_ms(slow->until - slow->from));
+    wp_ledger_count_unwritten(ledger, slow->label, slow->label_size, 1,
+                              wp_to_ms(slow->until - slow->from));
   }
   wp_job_destroy(oldest);
 }
 
-void wp_ledger_count_unwritten(wp_ledger* ledger, const char* label, size_t size, int64_t requests, int64_t ms) {
+void wp_ledger_count_unwritten(wp_ledger* ledger, const char* label, size_t size, int64_t requests,
+                               int64_t ms) {
   uv_mutex_lock(&ledger->lock);
   wp_unwritten_add(&ledger->unwritten, label, size, requests, ms);
   uv_mutex_unlock(&ledger->lock);

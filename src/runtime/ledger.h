@@ -14,7 +14,7 @@
   X(WP_TROUBLE_SAMPLES_LOST, "samplesLost") \
   X(WP_TROUBLE_PERF_MAP, "perfMap")         \
   X(WP_TROUBLE_STOPPED, "stopped")          \
-  X(WP_TROUBLE_QUEUE_FULL, "queueFull") \
+  X(WP_TROUBLE_QUEUE_FULL, "queueFull")     \
   X(WP_NOTICE_DUMP, "dump")
 
 typedef enum { WP_TROUBLE_MAP(WP_ENUMERATOR) WP_TROUBLES } wp_trouble;
@@ -82,7 +82,8 @@ wp_memory wp_ledger_memory(wp_ledger* ledger);
 void wp_ledger_hold(wp_ledger* ledger, wp_job* job);
 
 /* Counts slow requests for the same case. */
-void wp_ledger_count_unwritten(wp_ledger* ledger, const char* label, size_t size, int64_t requests, int64_t ms);
+void wp_ledger_count_unwritten(wp_ledger* ledger, const char* label, size_t size, int64_t requests,
+                               int64_t ms);
 
 /* Forgets those counts, after adding them to `out` if there are any and that is not NULL. */
 void wp_ledger_take_unwritten(wp_ledger* ledger, wp_text* out);

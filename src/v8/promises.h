@@ -1,4 +1,5 @@
-/* Looks at a promise without touching it: a reaction would mark it as handled. JavaScript thread. */
+/* Looks at a promise without touching it: a reaction would mark it as handled. JavaScript thread.
+ */
 #ifndef WP_V8_PROMISES_H
 #define WP_V8_PROMISES_H
 

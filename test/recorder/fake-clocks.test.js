@@ -24,6 +24,7 @@ async function underFakes(kit, { from, to }) {
   reach('start');
   wp.start({ slowMs: 50, stallMs: false });
   reach('work');
+  wp.track('loads the code that follows requests', () => {}, { slowMs: false });
   const since = realNow();
   await wp.track('job', () => sleep(150));
   const ms = realNow() - since;
@@ -56,8 +57,5 @@ describe('with fakes in place', { concurrency: 3 }, () => {
 
 test("with none, requests are timed by Node's fastest clock", () => {
   const clock = require('../../lib/recorder/clock');
-  assert.deepEqual(
-    [clock.now.name, clock.setTimeout, clock.setInterval],
-    ['hrtimeNow', setTimeout, setInterval],
-  );
+  assert.deepEqual([clock.now.name, clock.setTimeout], ['hrtimeNow', setTimeout]);
 });

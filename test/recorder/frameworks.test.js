@@ -108,7 +108,9 @@ test('hono: annotate takes the context', async () => {
       });
       wp.start({ slowMs: 0, stallMs: false });
       await request(
-        await serve(require('@hono/node-server').getRequestListener(app.fetch)),
+        await serve(
+          require('@hono/node-server').getRequestListener((req, env) => app.fetch(req, env)),
+        ),
         'GET /users/ada',
       );
     },

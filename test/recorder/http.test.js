@@ -84,7 +84,7 @@ test('aborts are logged, with a status only if one was sent', async () => {
       if (req.url === '/huge') res.end(Buffer.alloc(64 << 20));
     });
     const port = await serve(server);
-    for (const paths of [['/silent'], ['/partly'], ['/huge'], ['/pipelined/a', '/pipelined/b']]) {
+    for (const paths of [['/silent'], ['/partly'], ['/huge'], ['/pipelined-a', '/pipelined-b']]) {
       const socket = connect(
         port,
         paths.map((path) => `GET ${path} HTTP/1.1\r\nHost: test\r\n\r\n`).join(''),
@@ -101,7 +101,7 @@ test('aborts are logged, with a status only if one was sent', async () => {
     aborted: true,
   });
   assert.equal(http(records, 'GET /huge').aborted, true);
-  assert.deepEqual(labels(records).slice(2, 4), ['GET /pipelined/a', 'GET /pipelined/b']);
+  assert.deepEqual(labels(records).slice(2, 4), ['GET /pipelined-a', 'GET /pipelined-b']);
 });
 
 test('keep-alive and pipelined requests each have their own window, and annotations', async () => {
@@ -226,7 +226,7 @@ test('HTTP/2 streams that share a connection each get their own wait, once, in e
     }
     return server.listenerCount('stream');
   });
-  assert.equal(result, 2);
+  assert.equal(result, 1);
   assert.deepEqual(
     records.map(({ label, route, awaits }) => [
       label,
@@ -420,7 +420,7 @@ test('a connection that outlasts many runs has one listener, and its requests ca
     socket.destroy();
   });
   assert.deepEqual(
-    records.map(({ label }) => label),
-    [0, 2, 4, 6, 8, 10, 12, 14].map((i) => `run ${i}`),
+    records.map(({ label, http }) => [label, http.open]),
+    Array.from({ length: 15 }, (_, i) => [`run ${i}`, i % 2 === 1 || undefined]),
   );
 });

@@ -176,14 +176,19 @@ test('a noisy route hides neither a rare one nor a stall, and the limit renews',
   clock.pass(60_000);
   slow(100, 'noisy');
   clock.pass(100);
+  const records = logged.filter(({ trigger }) => trigger !== 'counts');
   assert.deepEqual(
-    logged.map(({ label }) => label),
+    records.map(({ label }) => label),
     [...Array(8).fill('noisy'), 'rare', undefined, 'noisy'],
   );
-  assert.equal(logged[8].suppressed, 33);
-  assert.deepEqual(logged[8].folded, [
-    { label: 'noisy', requests: 33, ms: 4100, relation: 'limit', like: 'r-8' },
-  ]);
+  const refused = logged.flatMap(({ folded = [] }) => folded);
+  const total = (list, key) => list.reduce((sum, one) => sum + (one[key] ?? 0), 0);
+  assert.deepEqual(
+    [total(logged, 'suppressed'), total(refused, 'requests'), total(refused, 'ms')],
+    [33, 33, 4100],
+  );
+  for (const { label, relation, like } of refused)
+    assert.deepEqual([label, relation, like], ['noisy', 'limit', 'r-8']);
 });
 
 test('refused requests that no record comes to count get a counts record', () => {

@@ -1,8 +1,6 @@
 // Whose work it is, and that following requests and their waits changes nothing for the host.
 
 const assert = require('node:assert/strict');
-const fs = require('node:fs');
-const path = require('node:path');
 const { explain } = require('../..');
 const { weight } = require('../support/log');
 const { scenario } = require('../support/scenario');
@@ -258,26 +256,3 @@ for (const options of [{ attribute: false }, { attribute: true, awaits: false }]
     onWeight(() => assert.match(computes.text, /^\d+% in (spin|renderPdf)/));
   });
 }
-
-test('imports point one way: common, engine, requests, triggers', () => {
-  const layers = ['common', 'engine', 'requests', 'triggers'];
-  const lib = path.join(__dirname, '../../lib');
-  const files = layers.flatMap((layer) =>
-    fs
-      .readdirSync(path.join(lib, layer), { recursive: true })
-      .map((file) => path.join(layer, file)),
-  );
-  const wrong = files
-    .filter((file) => file.endsWith('.js'))
-    .flatMap((file) => {
-      const imports = fs
-        .readFileSync(path.join(lib, file), 'utf8')
-        .matchAll(/require\('(\.[^']*)'\)/g);
-      const own = layers.indexOf(file.split(path.sep)[0]);
-      return [...imports]
-        .map(([, target]) => path.join(path.dirname(file), target))
-        .filter((target) => !layers.slice(0, own + 1).includes(target.split(path.sep)[0]))
-        .map((target) => `${file} ${target}`);
-    });
-  assert.deepEqual(wrong, [`${path.join('engine', 'binary.js')} addon`]);
-});

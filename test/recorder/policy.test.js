@@ -35,21 +35,28 @@ test('a full table of activities keeps the open ones and the long ones', () => {
   assert.doesNotMatch(text(), /secret/);
 });
 
-test("V8's profiler is renewed so that a leak stays bounded, and other growth costs few pauses", () => {
+test("V8's profiler is renewed when it leaks, and never for the application's own growth", () => {
   const MB = 2 ** 20;
   for (const leaks of [true, false]) {
     let bytes = 50 * MB;
     let renewals = 0;
-    const renew = () => {
-      renewals++;
-      if (leaks) bytes = 50 * MB;
+    const pauses = [];
+    const profiler = {
+      heldBytes: () => (leaks ? bytes - 50 * MB : 0),
+      renew() {
+        renewals++;
+        bytes = 50 * MB;
+      },
+      onPause: (_, what) => pauses.push(what),
     };
-    const check = renewalCheck(renew, () => bytes);
+    const check = renewalCheck(profiler, () => bytes);
     for (let i = 0; i < 10_000; i++) {
       bytes += MB;
       check();
       if (leaks) assert.ok(bytes < 200 * MB);
     }
-    assert.ok(leaks || renewals <= 7);
+    assert.equal(renewals, leaks ? pauses.length : 0);
+    assert.ok(leaks || pauses.length <= 7);
+    assert.match(pauses[0], leaks ? /^renewing/ : /^measuring/);
   }
 });

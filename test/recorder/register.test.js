@@ -28,6 +28,7 @@ test('every option has a variable', () => {
     HISTORY_MS: ['1e4', 10_000],
     MAX_MEMORY_MB: ['8', 8],
     SLOW_MS: ['0', 0],
+    SLOW_MS_BY_LABEL: ['{"GET /a":false}', { 'GET /a': false }],
     STALL_MS: ['false', false],
     HANG_MS: ['9', 9],
     ATTRIBUTE: ['auto', 'auto'],

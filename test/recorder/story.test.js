@@ -3,18 +3,19 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const { Family, nearestOpen, runnersOf } = require('../../lib/recorder/requests/family');
-const { Request } = require('../../lib/recorder/requests/request');
 const { Routes } = require('../../lib/recorder/requests/routes');
-const { Budget } = require('../../lib/recorder/requests/waits/budget');
+const { Thresholds } = require('../../lib/recorder/requests/thresholds');
+const { Budget } = require('../../lib/recorder/requests/budget');
 const { Notebook } = require('../../lib/recorder/requests/waits/notebook');
-const { storyOf, Wait } = require('../../lib/recorder/requests/waits/story');
+const { storyOf } = require('../../lib/recorder/requests/waits/story');
+const { Wait } = require('../../lib/recorder/requests/waits/wait');
 const { Work } = require('../../lib/recorder/requests/work');
 const { sum } = require('../support/log');
 
 const at = (name) => ({ frames: name, site: name, near: false });
 
-function wait(what, from, until, more) {
-  return Object.assign(new Wait(null, what, from, until, until), more);
+function wait(what, from, until, { kind = 'seen', socket, ...found } = {}) {
+  return Object.assign(Wait.seen(null, what, from, until, found), { kind, socket });
 }
 
 /** Each wait of the story as `from-until what site`, with `ready` where that is earlier. */
@@ -65,7 +66,7 @@ test('an await that lasted while nothing woke the request still has its function
 
 test("a call's own connecting is taken out of it, and another call's is not", () => {
   const [mine, other] = [{}, {}];
-  const call = () => wait('http', 5, 800, { kind: 'connection', socket: mine });
+  const call = () => wait('http', 5, 800, { kind: 'http', socket: mine });
   assert.deepEqual(
     told(wait('dns', 0, 700, { kind: 'connecting', socket: mine }), call()).filter(
       (one) => one !== '0-0 http',
@@ -91,11 +92,11 @@ test('a request is held by the loop only for a delay that matters', () => {
 });
 
 test('a full notebook joins the rounds of a loop, and else keeps the longest and says so', () => {
-  const notebook = new Notebook(100 * 256);
+  const notebook = new Notebook(100 * 400);
   const [loop, mixed] = [new Family(), new Family()];
   const stack = at('loop');
   for (let i = 0; i < 5000; i++) notebook.add(loop, wait('db', i * 3, i * 3 + 2, { stack }));
-  assert.deepEqual([sum(loop.waits.map(({ count }) => count)), loop.coarse], [5000, false]);
+  assert.deepEqual([sum(loop.waits.map(({ found }) => found.count)), loop.coarse], [5000, false]);
   notebook.close(loop);
   notebook.add(mixed, wait('slow', -900, 0));
   for (let i = 0; i < 5000; i++) notebook.add(mixed, wait(`db ${i}`, i * 3, i * 3 + 2));
@@ -114,7 +115,7 @@ test('a budget is earned back at its share, and a debt is cut short', () => {
 
 test("what ran inside a tracked call is its own and its request's, and not its sibling's", () => {
   const [request, first, inner, second] = Array.from({ length: 4 }, (_, start) =>
-    Object.assign(new Work(), { start }),
+    Object.assign(new Work(), { start, index: start }),
   );
   for (const [work, parent] of [
     [first, request],
@@ -126,34 +127,85 @@ test("what ran inside a tracked call is its own and its request's, and not its s
   }
   const starts = (work) => [...new Set(runnersOf(work).map(({ start }) => start))];
   assert.deepEqual([request, first, second].map(starts), [[0, 1, 2, 3], [1, 2], [3]]);
-  inner.state = first.state = 'ended';
+  inner.index = first.index = -1;
   assert.equal(nearestOpen(inner), request);
 });
 
-test("a route's totals are within 10% from 1,000 requests up, beside a far busier one", () => {
+/** Serves requests as the workload does, with a label that takes 5 µs to work out. */
+function routesServing(requests, gapMs) {
   const routes = new Routes(1 << 20);
   let labelled = 0;
-  function serve(target, label, ms) {
-    const weight = routes.weigh(new Request('GET', target));
-    labelled += weight > 0;
-    if (weight > 0) routes.add(label, ms, weight, false);
+  for (const [i, [label, ms]] of requests.entries()) {
+    if (--routes.countdown > 0) continue;
+    labelled++;
+    routes.add(label, ms, routes.takeSample(), false);
+    routes.pay(0.005, i * gapMs);
   }
-  for (let i = 0; i < 300_000; i++) {
-    serve(`/users/${i}?page=${i}`, 'users', i % 5 === 0 ? 90 : 2);
-    if (i % 300 === 0) serve(`/orders/${i}`, 'orders', 10 + ((i / 300) % 27));
-    if (i % 100 === 0)
-      serve(`/blog/${i.toString(2).replaceAll('0', 'a').replaceAll('1', 'b')}`, 'blog', 5);
-  }
+  return { routes, labelled };
+}
+
+test("a busy server's totals are within 10% for labels that cost a fraction of its time", () => {
+  const requests = Array.from({ length: 600_000 }, (_, i) =>
+    i % 10 === 0 ? ['orders', 10 + ((i / 10) % 27)] : ['users', i % 7 === 0 ? 90 : 2],
+  );
+  const { routes, labelled } = routesServing(requests, 0.2);
   routes.add('orders', 812.4, 1, true);
-  for (const [label, requests, typicalMs] of [
-    ['users', 300_000, 2],
-    ['orders', 1001, 23],
-    ['blog', 3000, 5],
+  for (const [label, count, typicalMs] of [
+    ['users', 540_000, 2],
+    ['orders', 60_001, 23],
   ]) {
     const route = routes.of(label);
-    assert.ok(Math.abs(route.requests / requests - 1) < 0.1, JSON.stringify(route));
+    assert.ok(Math.abs(route.requests / count - 1) < 0.1, JSON.stringify(route));
     assert.ok(Math.abs(route.typicalMs / typicalMs - 1) < 0.1, JSON.stringify(route));
   }
   assert.deepEqual([routes.of('orders').slow, routes.of('orders').slowMs], [1, 812]);
-  assert.ok(labelled < 15_000);
+  assert.ok(labelled < 30_000, `${labelled} labels`);
+});
+
+test("a quiet server's totals are exact", () => {
+  const requests = Array.from({ length: 5000 }, (_, i) => [i % 1000 === 0 ? 'rare' : 'usual', 3]);
+  const { routes } = routesServing(requests, 10);
+  assert.deepEqual([routes.of('rare').requests, routes.of('usual').requests], [5, 4995]);
+});
+
+/** Returns a function that serves one request, and says whether it was slow. */
+function judging(settings) {
+  const routes = new Routes(1 << 20);
+  const thresholds = new Thresholds(settings, routes);
+  return (label, ms, annotated) => {
+    const work = Object.assign(new Work(label), { slowMs: annotated });
+    const slowMs = thresholds.of(work);
+    const slow = slowMs !== false && ms >= slowMs;
+    thresholds.learn(work, routes.add(label, ms, 1, slow), ms, slow);
+    return slow;
+  };
+}
+
+const repeat = (count, fn) => Array.from({ length: count }, (_, i) => fn(i));
+
+test("'auto' judges a route by its own times, and a lasting change stays slow", () => {
+  const isSlow = judging({ slowMs: 'auto' });
+  assert.ok(!repeat(100, (i) => isSlow('quick', 4 + (i % 3))).includes(true));
+  assert.deepEqual([isSlow('quick', 90), isSlow('quick', 110)], [false, true]);
+  assert.ok(!repeat(5000, () => isSlow('quick', 300)).includes(false));
+
+  assert.ok(
+    !repeat(100, (i) => isSlow('export', 1900 + i))
+      .slice(5)
+      .includes(true),
+  );
+  assert.deepEqual([isSlow('export', 3000), isSlow('export', 9000)], [false, true]);
+
+  repeat(100, () => isSlow('middling', 300));
+  assert.deepEqual([isSlow('middling', 450), isSlow('middling', 500)], [false, true]);
+  assert.ok(repeat(3000, (i) => isSlow('creeping', 20 + i / 10)).at(-1));
+});
+
+test("a label's threshold wins over slowMs, and the application's over both", () => {
+  const isSlow = judging({ slowMs: 500, slowMsByLabel: { export: 5000, health: false, cart: 50 } });
+  assert.deepEqual(
+    [isSlow('export', 4000), isSlow('health', 1e6), isSlow('cart', 60), isSlow('other', 600)],
+    [false, false, true, true],
+  );
+  assert.deepEqual([isSlow('export', 200, 100), isSlow('cart', 60, false)], [true, false]);
 });

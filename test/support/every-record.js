@@ -31,7 +31,7 @@ async function serveAndAsk({ wp, log, request, serve, sleep, spin, until }, data
   async function hono(load) {
     const [{ Hono }, server] = [await load('hono'), await load('@hono/node-server')];
     const app = new Hono().get(ROUTE, async (c) => c.text(await work()));
-    return serve(server.createAdaptorServer({ fetch: app.fetch }));
+    return serve(server.createAdaptorServer({ fetch: (req, env) => app.fetch(req, env) }));
   }
 
   async function nest(platform, adapter) {

@@ -63,7 +63,7 @@ function turnsHeld(slow, ranMs, longest, turns) {
 function sitesOf(slows) {
   /** @type {Map<string, string | undefined>} */
   const sites = new Map();
-  for (const slow of slows) {
+  for (const slow of slows.filter(({ parent }) => !parent)) {
     const { what, site } = slow.story?.().places[0] ?? {};
     const key = `${slow.label}\n${what}`;
     if (site) sites.set(key, sites.has(key) && sites.get(key) !== site ? undefined : site);

@@ -7,8 +7,8 @@
 
 #define JSON_LINE "{\"frames\":[],\"ms\":},"
 
-/* Of a stack's further frames, no more than this are at the running end. lib/tools/reader/shortened.js
- * tells a shortened stack from a lost root by that. */
+/* Of a stack's further frames, no more than this are at the running end.
+ * lib/tools/reader/shortened.js tells a shortened stack from a lost root by that. */
 #define MAX_TAIL_FRAMES 16
 
 /* A stack gets one further frame for each FRAME_COST of its weight times the generosity. */

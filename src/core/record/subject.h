@@ -31,7 +31,7 @@ typedef struct {
   bool approximate; /* `site` is the statement after the await. */
   bool pending;     /* It had not ended when the request, or the record, did. */
   bool timed_out;
-  uint32_t count;   /* How many waits there were. */
+  uint32_t count; /* How many waits there were. */
 } wp_place;
 
 /* One wait of a request. From `ready` on it could have run, had the loop been free. */
@@ -97,7 +97,7 @@ typedef struct {
   /* The keys that go with `inFlight`, as JSON members that each begin with a comma. Or NULL. In
    * place of an age stand WP_AGE_MARK and a start, in whole ms on the performance.now() clock. */
   const char* situation;
-  wp_time origin;      /* When performance.now() was 0. */
+  wp_time origin; /* When performance.now() was 0. */
   size_t max_bytes;
   bool json; /* The log's format. */
   bool attribute;

@@ -2,13 +2,14 @@
 // again would run the application's parsers and constraints. So a path is matched against its routes.
 
 const { own } = require('../../host/closures');
-const { parseTemplate, pathOf } = require('./patterns');
+const { parseTemplate, pathOf, withoutLastSlash } = require('./patterns');
 
 /** @import { Closures } from '../../host/closures' */
 /** @import { Listing, Router } from './site' */
 
 /** find-my-way prefers plain text to a parameter, and that to a wildcard, from left to right. @param {string} path */
-const precedence = (path) => `${path.replace(/:\w+/g, '\ufffd').replace(/\*/g, '\ufffe')}\uffff`;
+const precedence = (path) =>
+  `${withoutLastSlash(path).replace(/:\w+/g, '\ufffd').replace(/\*/g, '\ufffe')}\uffff`;
 
 /** @implements {Router} */
 class FastifyRouter {

@@ -15,6 +15,18 @@ function isMiddleware({ handler }) {
 /** Middleware for every path says nothing about a request. @param {HonoRoute} route */
 const isTelling = (route) => route.path !== '/*' || !isMiddleware(route);
 
+/** A test of the parameters that have a regular expression, as in `/:year{[0-9]{4}}`. @param {string} template */
+function acceptsOf(template) {
+  if (!template.includes('{')) return undefined;
+  const source = template.replace(
+    /\/:\w+(?:\{(.+?)\})?(\?)?(?=\/|$)|\W/g,
+    (token, expression = '[^/]+', optional = '') =>
+      token.length > 1 ? `(?:/(?:${expression}))${optional}` : token === '*' ? '.*' : `\\${token}`,
+  );
+  const pattern = new RegExp(`^${source}/?$`);
+  return (/** @type {string} */ path) => pattern.test(path);
+}
+
 /** @implements {Router} */
 class HonoRouter {
   #application;
@@ -40,6 +52,7 @@ class HonoRouter {
         methods: [route.method === 'ALL' ? '*' : route.method],
         template: route.path,
         passes: isMiddleware(route),
+        accepts: acceptsOf(route.path),
         ...parseTemplate(route.path, '{'),
       });
     }

@@ -105,7 +105,7 @@ class RouteTable {
 
   /** The path with `:id` for each segment that no route has. With no routes, for all but the first. @param {string} path */
   mask(path) {
-    return addon.mask(`GET ${path}`, this.#bytes).slice(4);
+    return addon.mask(`- ${path}`, this.#bytes).slice(2);
   }
 }
 

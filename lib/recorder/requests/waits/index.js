@@ -21,7 +21,7 @@ const { CLIENT } = require('./words');
 /** @import { Ending, Work } from '../work' */
 
 /** A family and its watch, with the waits that it keeps however full the notebook is. */
-const BYTES_PER_FAMILY = 600;
+const BYTES_PER_FAMILY = 1200;
 
 /** A scout that has made no promise for this long is waiting. */
 const QUIET_MS = 10;
@@ -176,6 +176,7 @@ class Waits {
       story.coarse ||= family?.coarse || (waits.length === 0 && this.#fullAt > work.start);
       return story;
     };
+    if (work.parent) return tell;
     // Only a scout can do better for the next one.
     const [place] = tell().places;
     const isExact =

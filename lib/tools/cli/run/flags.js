@@ -12,7 +12,8 @@ const HELP = {
   intervalMs: ['<ms>', 'the time between samples, from 1 to 100'],
   historyMs: ['<ms>', 'how far back a record can reach'],
   maxMemoryMb: ['<mb>', 'the most memory that each thread keeps for its history and records'],
-  slowMs: ['<ms|false>', 'log a request that takes this long'],
+  slowMs: ['<ms|false|auto>', "log a request that takes this long; auto goes by its route's times"],
+  slowMsByLabel: ['<json>', 'thresholds for single labels, such as {"GET /export":5000}'],
   stallMs: ['<ms|false>', 'log a turn of the event loop that took this long, when it ends'],
   hangMs: ['<ms|false>', 'log a turn that has taken this long, while it still runs'],
   attribute: [
