@@ -4,7 +4,7 @@ const { execFileSync } = require('node:child_process');
 const os = require('node:os');
 const path = require('node:path');
 const { parseArgs } = require('node:util');
-const { prepare } = require('./harness/prepare');
+const { missingTools, prepare } = require('./harness/prepare');
 const { head } = require('./harness/table');
 
 const SECTIONS = [
@@ -41,6 +41,11 @@ async function main() {
     process.exit(values.help ? 0 : 2);
   }
 
+  const missing = missingTools();
+  if (missing.length > 0) {
+    console.error(missing.join('\n'));
+    process.exit(1);
+  }
   prepare();
   const machine = `${os.availableParallelism()} × ${os.cpus()[0].model}, Linux ${os.release()}`;
   console.log(`Node ${process.version}, ${machine}, ${rounds} rounds`);

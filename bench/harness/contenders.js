@@ -12,20 +12,11 @@ const SENTRY = { name: 'Sentry', profiler: 'sentry' };
 const INSPECTOR = { name: 'node:inspector', profiler: 'inspector' };
 const PEERS = [DATADOG, SENTRY, INSPECTOR];
 
-/** A saturated server's requests can queue until they are old, so `young` puts that far off. */
 const MODES = {
   unattributed: { ...WINDOWPROF, name: 'attribute: false', options: { attribute: false } },
-  young: {
-    ...WINDOWPROF,
-    name: 'attribution, no request old',
-    options: { attribute: true, slowMs: 30_000 },
-  },
-  old: {
-    ...WINDOWPROF,
-    name: 'attribution, one always old',
-    options: { attribute: true },
-    oneOld: true,
-  },
+  unawaited: { ...WINDOWPROF, name: 'awaits: false', options: { awaits: false } },
+  automatic: { ...WINDOWPROF, name: "slowMs: 'auto'", options: { slowMs: 'auto' } },
+  allocating: { ...WINDOWPROF, name: 'allocations: true', options: { allocations: true } },
   hooks: {
     ...WINDOWPROF,
     name: 'attribution by async hooks',
@@ -51,4 +42,6 @@ function saving(peer, seconds) {
 /** All that are left on, as each would be in production. */
 const ALWAYS_ON = [BARE, WINDOWPROF, saving(DATADOG, 60), saving(SENTRY, 1)];
 
-module.exports = { ALWAYS_ON, BARE, CONTROL, FLOOR, FLOORS, MODES, NONE, PEERS, WINDOWPROF };
+const TRACING = { name: 'OpenTelemetry tracing', profiler: 'opentelemetry' };
+
+module.exports = { TRACING, ALWAYS_ON, BARE, CONTROL, FLOOR, FLOORS, MODES, NONE, PEERS, WINDOWPROF };

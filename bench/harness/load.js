@@ -12,21 +12,18 @@ const PATH = '/users/42?fields=all';
 /** Warm-up is counted in requests, which under tracing takes a slow machine minutes. */
 const LONGEST_SECONDS = 600;
 
-/** Runs `meanwhile()` while wrk, on `core`, sends each server as much as it can take. */
-async function saturate(ports, core, meanwhile) {
+/**
+ * Runs `meanwhile()` while wrk, on `core`, sends each server as much as it can take.
+ * `traffic` has the number of connections for each path.
+ */
+async function saturate(ports, core, meanwhile, traffic = { [PATH]: 16 }) {
   // As a batch job it does not preempt the server at every response.
-  const wrk = [
-    '--cpu-list',
-    String(core),
-    'chrt',
-    '--batch',
-    '0',
-    'wrk',
-    '-t1',
-    '-c16',
-    `-d${LONGEST_SECONDS}s`,
-  ];
-  const loads = ports.map((port) => run('taskset', [...wrk, `http://${HOST}:${port}${PATH}`]));
+  const wrk = `--cpu-list ${core} chrt --batch 0 wrk -t1 -d${LONGEST_SECONDS}s`.split(' ');
+  const loads = ports.flatMap((port) =>
+    Object.entries(traffic).map(([path, connections]) =>
+      run('taskset', [...wrk, `-c${connections}`, `http://${HOST}:${port}${path}`]),
+    ),
+  );
   const ended = Promise.race(loads).then(() => Promise.reject(new Error('wrk ended too soon')));
   try {
     return await Promise.race([meanwhile(), ended]);
@@ -66,4 +63,7 @@ async function pace(port, perSecond, seconds) {
   return latencies;
 }
 
-module.exports = { pace, saturate };
+/** One client keeps a slow request open at all times. */
+const WITH_ONE_SLOW = { [PATH]: 16, '/report': 1 };
+
+module.exports = { WITH_ONE_SLOW, pace, saturate };

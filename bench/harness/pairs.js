@@ -2,7 +2,7 @@
 // baseline and a candidate run at the same time on the same core, and suffer the same.
 
 const os = require('node:os');
-const { ALWAYS_ON, CONTROL, NONE } = require('./contenders');
+const { ALWAYS_ON, BARE, CONTROL, NONE, WINDOWPROF } = require('./contenders');
 const { Subject, withSubjects } = require('./subject');
 const { row } = require('./table');
 
@@ -53,4 +53,10 @@ async function printOverheads(job, rounds, more, contenders = [CONTROL, ...ALWAY
   printPairs(results);
 }
 
-module.exports = { CORES, comparePairs, printOverheads, printPairs };
+/** What the defaults add to a bare sampler, as one row. */
+async function printOverBare(name, job, rounds, atMost) {
+  const [{ percents }] = await comparePairs([{ baseline: BARE, candidate: WINDOWPROF }], job, rounds);
+  row(`${name}, over ${BARE.name}`, percents, '%', atMost && { atMost });
+}
+
+module.exports = { printOverBare, CORES, comparePairs, printOverheads, printPairs };

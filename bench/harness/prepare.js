@@ -3,6 +3,7 @@
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
+const { searchPath } = require('../../test/system/databases');
 
 const BENCH = path.join(__dirname, '..');
 const OBJECTS = path.join(BENCH, '../build/Release/obj.target/windowprof');
@@ -15,6 +16,17 @@ function run(command, ...args) {
 function link(output, ...inputs) {
   const include = path.join(fs.realpathSync(process.execPath), '../../include/node');
   run('c++', '-std=c++20', '-O2', '-shared', '-fPIC', `-I${include}`, '-o', output, ...inputs);
+}
+
+/** The programs that it needs, and the Debian package of each. */
+const TOOLS = { wrk: 'wrk', taskset: 'util-linux', chrt: 'util-linux', 'c++': 'g++', initdb: 'postgresql' };
+
+/** A sentence for each program that is not there. */
+function missingTools() {
+  const folders = searchPath().split(path.delimiter);
+  return Object.entries(TOOLS)
+    .filter(([tool]) => !folders.some((folder) => fs.existsSync(path.join(folder, tool))))
+    .map(([tool, name]) => `The benchmarks need ${tool}. On Debian it is in the package ${name}.`);
 }
 
 function prepare() {
@@ -36,4 +48,4 @@ function prepare() {
   );
 }
 
-module.exports = { prepare };
+module.exports = { missingTools, prepare };

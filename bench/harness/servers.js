@@ -5,7 +5,7 @@ const { saturate } = require('./load');
 const { repeat } = require('./statistics');
 
 /** Requests until V8 has optimized the app, and the cost of one has settled. */
-const WARM_UP = { fastify: 120_000, express: 2000, promises: 30_000, database: 30_000 };
+const WARM_UP = { fastify: 120_000, express: 2000, promises: 30_000, database: 20_000 };
 
 /** Returns their ports. */
 function startServers(servers, app, contenders) {
@@ -36,12 +36,13 @@ async function cpuPerRequest(servers, wait) {
 }
 
 /** A job for harness/pairs.js: CPU per request under full load. */
-function serving(app) {
+function serving(app, traffic) {
   async function measure(servers, contenders, core) {
-    return saturate(await startServers(servers, app, contenders), core, async () => {
+    async function whenWarm() {
       await untilWarm(servers, app);
       return cpuPerRequest(servers, (seconds) => sleep(seconds * 1000));
-    });
+    }
+    return saturate(await startServers(servers, app, contenders), core, whenWarm, traffic);
   }
   return { script: 'server.js', unit: 'µs', measure };
 }

@@ -1,16 +1,14 @@
-const { BARE, FLOORS, MODES } = require('../harness/contenders');
+const { BARE, FLOORS, WINDOWPROF } = require('../harness/contenders');
+const { WITH_ONE_SLOW } = require('../harness/load');
 const { serving } = require('../harness/servers');
-const { comparePairs, printPairs } = require('../harness/pairs');
+const { comparePairs, printOverBare, printPairs } = require('../harness/pairs');
 const { heading, row } = require('../harness/table');
 
 module.exports = async (rounds) => {
   heading('CPU per request, a handler that makes 400 promises');
-  const pairs = [
-    { baseline: BARE, candidate: FLOORS.hooked },
-    { baseline: BARE, candidate: MODES.young },
-    { baseline: BARE, candidate: MODES.old, target: { atMost: 20 } },
-  ];
+  const pairs = [FLOORS.hooked, WINDOWPROF].map((candidate) => ({ baseline: BARE, candidate }));
   const results = await comparePairs(pairs, serving('promises'), rounds);
   row(BARE.name, results[0].costs, 'µs');
   printPairs(results);
+  await printOverBare('a slow request always open', serving('promises', WITH_ONE_SLOW), rounds, 13);
 };

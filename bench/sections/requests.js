@@ -1,4 +1,4 @@
-const { BARE, FLOORS, MODES } = require('../harness/contenders');
+const { BARE, FLOORS, MODES, WINDOWPROF } = require('../harness/contenders');
 const { serving } = require('../harness/servers');
 const { printOverheads } = require('../harness/pairs');
 const { heading } = require('../harness/table');
@@ -11,7 +11,7 @@ module.exports = async (rounds) => {
     { baseline: BARE, candidate: ENGINE },
     { baseline: BARE, candidate: FLOORS.context },
     { baseline: BARE, candidate: MODES.unattributed, target: { atMost: 4 } },
-    { baseline: BARE, candidate: MODES.young, target: { atMost: 6 } },
+    { baseline: BARE, candidate: WINDOWPROF, target: { atMost: 6 } },
     { baseline: BARE, candidate: MODES.hooks },
   ]);
 };

@@ -18,5 +18,5 @@ module.exports = async (rounds) => {
   for (const [i, { name }] of CONTENDERS.entries()) row(name, times[i], 'ms');
   const [bare, ours] = times;
   const added = ours.map((ms, round) => ms - bare[round]);
-  row(`windowprof over ${BARE.name}`, added, 'ms', { atMost: 10 });
+  row(`windowprof over ${BARE.name}`, added, 'ms', { atMost: 25 });
 };

@@ -1,6 +1,8 @@
-// Express, Knex and a real PostgreSQL: two quick queries for each request.
+// Express, Knex and a real PostgreSQL: two quick queries for each request. Some routes first
+// wait for a timer, which is the dearest kind of wait to follow, since no driver tells of it.
 
 const http = require('node:http');
+const { setTimeout: sleep } = require('node:timers/promises');
 const express = require('express');
 const { requireSystem } = require('../harness/system');
 
@@ -23,12 +25,22 @@ async function createTables() {
 function createServer(onServed) {
   const knex = connect();
   const app = express();
-  app.get('/users/:id', async (request, response) => {
+  async function showUser(request, response) {
     const user = await knex('users').where({ id: request.params.id }).first();
     const orders = await knex('orders').where({ user_id: user.id });
     onServed();
     response.json({ user, orders });
-  });
+  }
+  const after = (lengthOf) => async (request, response) => {
+    const ms = lengthOf(count++);
+    if (ms > 0) await sleep(ms);
+    await showUser(request, response);
+  };
+  let count = 0;
+  app.get('/users/:id', showUser);
+  app.get('/waiting/:id', after((n) => 100 + (n % 201)));
+  app.get('/outage/:id', after((n) => (n % 5 === 0 ? 600 + (n % 301) : 0)));
+  app.get('/report', async (_, response) => response.json((await knex.raw('select pg_sleep(0.7)')).rows));
   return http.createServer(app);
 }
 

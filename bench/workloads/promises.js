@@ -1,5 +1,6 @@
 // A handler that makes 400 promises and little else, which is the worst case for promise hooks.
 
+const { setTimeout: sleep } = require('node:timers/promises');
 const fastify = require('fastify');
 
 const FIELDS = Array.from({ length: 100 }, (_, id) => ({ id }));
@@ -14,6 +15,7 @@ async function createServer(onServed) {
     onServed();
     return fields;
   });
+  app.get('/report', async () => await sleep(700, 'done'));
   await app.ready();
   return app.server;
 }

@@ -1,6 +1,6 @@
 // Real database servers, each on a free loopback port with its data in a temporary folder.
 //
-//   const { host, port, url, stop } = await startPostgres(); // Or startMariadb(), startRedis().
+//   const { host, port, url, stop } = await startPostgres(); // Or startMariadb(), and so on.
 //
 // `url` is all that a driver needs. A server that was not stopped ends when this process exits.
 
@@ -131,4 +131,16 @@ const startRedis = () =>
     url: (address) => `redis://${address}`,
   });
 
-module.exports = { startMariadb, startPostgres, startRedis };
+const startMongodb = () =>
+  start({
+    serve: (dir, port) => [
+      ...words(`mongod --bind_ip ${HOST} --port ${port} --nounixsocket --dbpath`),
+      dir,
+      '--setParameter=enableTestCommands=1',
+    ],
+    ready: /Waiting for connections/,
+    signal: 'SIGKILL',
+    url: (address) => `mongodb://${address}/test`,
+  });
+
+module.exports = { freePort, searchPath, startMongodb, startMariadb, startPostgres, startRedis };

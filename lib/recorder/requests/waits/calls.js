@@ -48,11 +48,12 @@ class Calls {
     this.#sockets = sockets;
     this.#watcher = watcher;
     this.#notebook = notebook;
-    // A tick comes after the driver has read, and before any promise job.
     const poll = host.guard(() => {
       this.#isPolling = false;
       for (const line of this.lines) line.poll(sockets.lastRead);
     });
+    // A stream may hand its data over in a tick of its own. The next still comes before any promise job.
+    const pollNext = () => process.nextTick(poll);
     sockets.listener = {
       asked: (work, socket) => {
         const question = this.begin(work, 'socket', describeExchange, socket);
@@ -66,7 +67,7 @@ class Calls {
         else if (work?.family?.watch) watcher.onRead(work, socket, call, from);
         if (this.lines.size === 0 || this.#isPolling) return;
         this.#isPolling = true;
-        process.nextTick(poll);
+        process.nextTick(pollNext);
       },
       answering: () => watcher.onSign(owners.current()),
     };

@@ -153,10 +153,10 @@ class Scouts {
     const calls = family.openCalls().filter(({ kind }) => kind !== 'connecting');
     for (const call of calls) {
       const close = leaves.filter(({ at }) => Math.abs(at - call.from) <= TOGETHER_MS);
-      const chain =
-        close.length === 1 ? close[0] : calls.length === 1 || close.length > 1 ? shared : undefined;
-      call.found.stack ??= chain?.stack;
-      call.found.awaited = chain !== undefined && shared !== undefined;
+      const isAmong = close.length > 1 || (close.length === 0 && calls.length === 1);
+      if (close.length === 1) call.found.stack ??= close[0].stack;
+      if (isAmong) call.found.around = shared?.stack;
+      call.found.awaited = (isAmong || close.length === 1) && shared !== undefined;
     }
     const chain = shared ?? leaves.at(-1);
     if (calls.some(({ found }) => found.awaited) || (!chain && calls.length > 0)) return;

@@ -37,7 +37,7 @@ const isCall = ({ kind }) => kind !== 'seen';
  */
 function stackOf({ found }, awaiting = found.stack) {
   const { caller } = found;
-  if (!caller || !awaiting) return awaiting ?? caller;
+  if (!caller || !awaiting) return awaiting ?? caller ?? found.around;
   const same = caller.callers?.get(awaiting.waiter);
   return same ? (awaiting.near ? same : awaiting) : caller;
 }
@@ -57,7 +57,7 @@ function stacksOf(waits) {
       : undefined;
     for (const wait of alike) {
       if (isLoop && wait.found.stack) lender = wait;
-      const own = wait.found.stack || wait.found.caller;
+      const own = wait.found.stack || wait.found.caller || wait.found.around;
       stacks.set(
         wait,
         own ? stackOf(wait, wait.found.stack ?? lender?.found.stack) : lender && stackOf(lender),

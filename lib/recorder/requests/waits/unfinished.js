@@ -28,6 +28,7 @@ function heldBy(work) {
         inside(call.work) &&
         (call.kind !== 'socket' ||
           call.findings?.stack ||
+          call.findings?.awaited ||
           call.detail ||
           /** @type {any} */ (call.socket).bytesRead > 0),
     );

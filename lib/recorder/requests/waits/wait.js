@@ -86,6 +86,8 @@ class Findings {
   stack;
   /** Who made the call. @type {Stack | undefined} */
   caller;
+  /** The part that several chains share, of which its own is one. @type {Stack | undefined} */
+  around;
   /** When the `await` that `stack` shows began. The waits since then were all part of it. */
   awaitedAt = Infinity;
   /** It began before anybody was looking, at some time before `awaitedAt`. */
