@@ -44,4 +44,15 @@ const ALWAYS_ON = [BARE, WINDOWPROF, saving(DATADOG, 60), saving(SENTRY, 1)];
 
 const TRACING = { name: 'OpenTelemetry tracing', profiler: 'opentelemetry' };
 
-module.exports = { TRACING, ALWAYS_ON, BARE, CONTROL, FLOOR, FLOORS, MODES, NONE, PEERS, WINDOWPROF };
+module.exports = {
+  TRACING,
+  ALWAYS_ON,
+  BARE,
+  CONTROL,
+  FLOOR,
+  FLOORS,
+  MODES,
+  NONE,
+  PEERS,
+  WINDOWPROF,
+};

@@ -55,7 +55,11 @@ async function printOverheads(job, rounds, more, contenders = [CONTROL, ...ALWAY
 
 /** What the defaults add to a bare sampler, as one row. */
 async function printOverBare(name, job, rounds, atMost) {
-  const [{ percents }] = await comparePairs([{ baseline: BARE, candidate: WINDOWPROF }], job, rounds);
+  const [{ percents }] = await comparePairs(
+    [{ baseline: BARE, candidate: WINDOWPROF }],
+    job,
+    rounds,
+  );
   row(`${name}, over ${BARE.name}`, percents, '%', atMost && { atMost });
 }
 

@@ -19,7 +19,13 @@ function link(output, ...inputs) {
 }
 
 /** The programs that it needs, and the Debian package of each. */
-const TOOLS = { wrk: 'wrk', taskset: 'util-linux', chrt: 'util-linux', 'c++': 'g++', initdb: 'postgresql' };
+const TOOLS = {
+  wrk: 'wrk',
+  taskset: 'util-linux',
+  chrt: 'util-linux',
+  'c++': 'g++',
+  initdb: 'postgresql',
+};
 
 /** A sentence for each program that is not there. */
 function missingTools() {

@@ -38,9 +38,17 @@ function createServer(onServed) {
   };
   let count = 0;
   app.get('/users/:id', showUser);
-  app.get('/waiting/:id', after((n) => 100 + (n % 201)));
-  app.get('/outage/:id', after((n) => (n % 5 === 0 ? 600 + (n % 301) : 0)));
-  app.get('/report', async (_, response) => response.json((await knex.raw('select pg_sleep(0.7)')).rows));
+  app.get(
+    '/waiting/:id',
+    after((n) => 100 + (n % 201)),
+  );
+  app.get(
+    '/outage/:id',
+    after((n) => (n % 5 === 0 ? 600 + (n % 301) : 0)),
+  );
+  app.get('/report', async (_, response) =>
+    response.json((await knex.raw('select pg_sleep(0.7)')).rows),
+  );
   return http.createServer(app);
 }
 

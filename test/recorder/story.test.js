@@ -164,7 +164,7 @@ test("a busy server's totals are within 10% for labels that cost a fraction of i
 
 test("a quiet server's totals are exact", () => {
   const requests = Array.from({ length: 5000 }, (_, i) => [i % 1000 === 0 ? 'rare' : 'usual', 3]);
-  const { routes } = routesServing(requests, 10);
+  const { routes } = routesServing(requests, 20);
   assert.deepEqual([routes.of('rare').requests, routes.of('usual').requests], [5, 4995]);
 });
 

@@ -44,11 +44,15 @@ class Registry {
    * @param {(a: A, b: B) => R} listener @returns {(a?: A, b?: B) => R | undefined}
    */
   guard(listener) {
-    return (a, b) => {
+    const registry = this;
+    /** @this {unknown} */
+    return function (a, b) {
       try {
-        return this.active ? listener(/** @type {A} */ (a), /** @type {B} */ (b)) : undefined;
+        return registry.active
+          ? listener.call(this, /** @type {A} */ (a), /** @type {B} */ (b))
+          : undefined;
       } catch (error) {
-        if (!(error instanceof RangeError)) this.onError(error); // That is the application's deep stack.
+        if (!(error instanceof RangeError)) registry.onError(error); // That is the application's deep stack.
       }
     };
   }
@@ -135,6 +139,24 @@ class Registry {
       if (before) Reflect.defineProperty(object, key, before);
       else Reflect.deleteProperty(object, key);
     });
+  }
+
+  /**
+   * Gives an object that is about to end a property that no loop shows.
+   * @param {Entry} _entry @param {object} object @param {string} key @param {PropertyDescriptor} descriptor
+   */
+  shadow(_entry, object, key, descriptor) {
+    const plain = 'value' in descriptor ? { writable: true } : {};
+    Object.defineProperty(object, key, { configurable: true, ...plain, ...descriptor });
+  }
+
+  /**
+   * Puts `front` between such an object and its class. Returns what takes it out again.
+   * @param {Entry} _entry @param {object} object @param {object} front Its prototype is the object's.
+   */
+  front(_entry, object, front) {
+    Object.setPrototypeOf(object, front);
+    return () => void Object.setPrototypeOf(object, Object.getPrototypeOf(front));
   }
 
   /**

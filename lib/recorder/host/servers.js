@@ -150,8 +150,10 @@ class Servers {
 
   /** @param {any} stream @param {string} method @param {import('./registry').Listener} listener */
   #notice(stream, method, listener) {
-    const value = this.#host.notice('bodies', stream[method], listener);
-    Object.defineProperty(stream, method, { value, configurable: true, writable: true });
+    const host = this.#host;
+    host.shadow('bodies', stream, method, {
+      value: host.notice('bodies', stream[method], listener),
+    });
   }
 }
 

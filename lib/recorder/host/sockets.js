@@ -36,6 +36,8 @@ class Conversation {
     this.serves = work;
     /** What it is answering. @type {Wait | undefined} */
     this.call = undefined;
+    /** The call of its last read. @type {Wait | undefined} */
+    this.begun = undefined;
     /** `private`: only one request has written to it. `told`: a driver says whom it serves. @type {'private' | 'shared' | 'told'} */
     this.use = 'private';
     this.mixedUntil = 0;
@@ -46,6 +48,8 @@ class Conversation {
     this.bytesRead = bytesRead;
     /** The one whose writes are being looked at. @type {unknown} */
     this.handle = undefined;
+    /** @type {(() => void) | undefined} */
+    this.untap = undefined;
   }
 }
 
@@ -56,8 +60,10 @@ class Conversations extends Stamp {
   /** A socket can outlast a run. @param {any} socket @param {Sockets} sockets @param {import('./contexts').Owners} owners */
   static of(socket, sockets, owners) {
     const stamped = #conversation in socket ? socket : new Conversations(socket);
-    if (stamped.#conversation?.sockets !== sockets)
+    if (stamped.#conversation?.sockets !== sockets) {
+      stamped.#conversation?.untap?.();
       stamped.#conversation = new Conversation(sockets, owners.current(), socket.bytesRead);
+    }
     return /** @type {Conversation} */ (stamped.#conversation);
   }
 }
@@ -70,6 +76,10 @@ class Sockets {
   /** The outbound socket that read last. @type {Socket | undefined} */
   lastRead;
 
+  /** The sockets whose writes are being looked at, by handle. @type {WeakMap<object, Socket>} */
+  #tapped = new WeakMap();
+  /** One for each kind of handle. @type {Set<object>} */
+  #fronts = new Set();
   #host;
   #owners;
 
@@ -92,9 +102,11 @@ class Sockets {
   /** For a driver that knows better than the writes tell. @param {object} socket @param {Work | undefined} work @param {Wait} [call] */
   serve(socket, work, call) {
     const conversation = Conversations.of(socket, this, this.#owners);
-    if (conversation.use !== 'told' && conversation.call)
-      this.listener?.confused(conversation.call);
-    conversation.use = 'told';
+    if (conversation.use !== 'told') {
+      if (conversation.call) this.listener?.confused(conversation.call);
+      conversation.untap?.();
+      conversation.use = 'told';
+    }
     conversation.serves = work;
     conversation.call = call;
     if (call) call.socket = socket;
@@ -128,7 +140,12 @@ class Sockets {
   /** @param {Socket} socket @param {Conversation} conversation */
   #onRead(socket, conversation) {
     const work = nearestOpen(conversation.serves);
-    this.#owners.enter(work);
+    // Entering costs more than all else here. A promise's job has its context anyway, and one piece
+    // of a reply is too little work to matter, unless it would be put down to somebody else.
+    const { call } = conversation;
+    if (!call?.promise || call === conversation.begun || work?.age || this.#owners.current())
+      this.#owners.enter(work);
+    conversation.begun = call;
     this.lastRead = socket;
     this.listener?.read(work, socket, conversation.call, conversation.readAt);
     if (conversation.use !== 'told' || !conversation.call) conversation.readAt = now();
@@ -157,19 +174,37 @@ class Sockets {
   /** @param {any} socket @param {Conversation} conversation */
   #tap(socket, conversation) {
     const handle = socket._handle;
+    conversation.untap?.();
     conversation.handle = handle;
-    const tell = this.#host.guard((/** @type {unknown} */ bytes) => {
-      if (conversation.use !== 'told') this.listener?.sent(conversation.call, socket, bytes);
+    if (!handle) return;
+    this.#tapped.set(handle, socket);
+    conversation.untap = this.#host.front(
+      'sockets',
+      handle,
+      this.#frontOf(Object.getPrototypeOf(handle)),
+    );
+  }
+
+  /** @param {any} prototype Of a kind of handle. */
+  #frontOf(prototype) {
+    const known = [...this.#fronts].find((front) => Object.getPrototypeOf(front) === prototype);
+    if (known) return known;
+    const tell = this.#host.guard((/** @type {object} */ handle, /** @type {unknown} */ bytes) => {
+      const socket = this.#tapped.get(handle);
+      if (socket)
+        this.listener?.sent(Conversations.of(socket, this, this.#owners).call, socket, bytes);
     });
-    for (const name of handle ? WRITES : []) {
-      const write = Object.getPrototypeOf(handle)[name];
-      /** @this {unknown} @param {unknown[]} args */
+    const front = Object.create(prototype);
+    for (const name of WRITES.filter((name) => prototype[name])) {
+      /** @this {object} @param {unknown[]} args */
       const value = function (...args) {
-        tell(args[1]);
-        return Reflect.apply(write, this, args);
+        tell(this, args[1]);
+        return Reflect.apply(prototype[name], this, args);
       };
-      if (write) Object.defineProperty(handle, name, { value, configurable: true, writable: true });
+      this.#host.shadow('sockets', front, name, { value });
     }
+    this.#fronts.add(front);
+    return front;
   }
 }
 

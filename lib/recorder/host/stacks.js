@@ -51,14 +51,22 @@ function sitesAwaiting(target, onSites) {
     onSites(callSites(read).filter((site) => site.isAsync()));
     return new Promise(nothing); // So that no job ever runs in the target's name.
   });
-  /** @param {(resolve: () => void, reject: () => void) => void} executor */
-  function Species(executor) {
-    executor(nothing, nothing);
-    return target;
-  }
-  Object.setPrototypeOf(link, { constructor: { [Symbol.species]: Species } });
+  Object.setPrototypeOf(link, LINK);
+  lent = target;
   then.call(link);
+  lent = undefined;
 }
+
+/** The target, during that `then`. @type {object | undefined} */
+let lent;
+
+/** @param {(resolve: () => void, reject: () => void) => void} executor */
+function Species(executor) {
+  executor(nothing, nothing);
+  return lent;
+}
+
+const LINK = { constructor: { [Symbol.species]: Species } };
 
 function nothing() {}
 

@@ -1,9 +1,9 @@
 // What is normal for each label: the running totals of a header's `route`.
 //
 // Working out a label costs more than all else that is done for a fast request, so those are
-// sampled, at whatever stride keeps that cost to a thousandth of the time.
+// sampled, at whatever stride keeps that cost to a small share of the time.
 
-const SHARE = 0.001;
+const SHARE = 0.0005;
 /** The stride is set anew each time that this much has been spent. */
 const ROUND_MS = 2;
 /** Cold code is slow, and a quiet server should be counted exactly. */

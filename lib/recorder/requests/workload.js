@@ -8,6 +8,7 @@ const { clearTimeout, now, setTimeout } = require('../clock');
 const { NO_SLOT } = require('../engine/activities');
 const { addon } = require('../engine/binary');
 const { nearestOpen, runnersOf } = require('./family');
+const { MOST_SWEEP_MS, Patience } = require('./patience');
 const { Routes } = require('./routes');
 const { Situation } = require('./situation');
 const { Thresholds } = require('./thresholds');
@@ -35,11 +36,6 @@ const MAX_OWNER = 0x3fffffff;
 /** What a request leaves running is its own for this long. After that it is a service, such as a pool's timer. */
 const AFTERLIFE_MS = 1000;
 
-/** A request is old at this share of the lowest threshold, which is also how often there is a sweep. */
-const OLD_SHARE = 1 / 16;
-const LEAST_OLD_MS = 5;
-const MOST_OLD_MS = 100;
-
 /** With very many open, sweeps are this much further apart for each. */
 const REST_PER_WORK_MS = 0.02;
 
@@ -59,12 +55,15 @@ class Workload {
 
   /** In no order. @type {Work[]} */
   #open = [];
-  #oldMs = MOST_OLD_MS;
+  #patience = new Patience();
   /** A request that takes less than this needs no second look at its end. */
   #notableMs;
   /** @type {NodeJS.Timeout | undefined} */
   #sweeper;
-  /** No sweep is due within #oldMs. */
+  #sweeperMs = 0;
+  #sweepAt = 0;
+  #sweptOwner = 0;
+  /** No sweep is due soon. */
   #resting = true;
   #tidyMs;
   #tidiedAt = 0;
@@ -96,14 +95,14 @@ class Workload {
     this.#thresholds = new Thresholds(settings, this.routes);
     this.#situation = new Situation(recorder);
     const hangMs = settings.hangMs || Infinity;
-    this.#tidyMs = Math.min(settings.historyMs / 10, Math.max(hangMs / 5, MOST_OLD_MS), 1000);
+    this.#tidyMs = Math.min(settings.historyMs / 10, Math.max(hangMs / 5, MOST_SWEEP_MS), 1000);
     this.#memorableMs = Math.min(settings.stallMs || Infinity, hangMs) / 2;
     this.#notableMs = Math.min(
       this.#thresholds.leastMs,
       this.#memorableMs,
       2 * settings.intervalMs,
     );
-    this.#expect(this.#thresholds.leastMs);
+    this.#patience.expect(this.#thresholds.leastMs);
   }
 
   /** @param {Work} work */
@@ -114,7 +113,7 @@ class Workload {
     work.index = this.#open.push(work) - 1;
     work.enlist(this.#table);
     this.#traffic.began(time);
-    if (this.#resting) this.#planSweep(time, this.#oldMs);
+    if (this.#resting) this.#planSweep(time, this.#patience.sweepMs);
     if (this.waits?.scouts.wanted) this.waits.consider(work);
   }
 
@@ -123,7 +122,8 @@ class Workload {
     if (work.index < 0) return;
     const time = now();
     this.#traffic.ended(time);
-    const isPlain = work.label === undefined && work.slowMs === undefined && work.ranUs < 0;
+    const isPlain =
+      work.label === undefined && work.slowMs === undefined && work.ranUs < 0 && !work.age;
     if (--this.routes.countdown > 0 && isPlain && time - work.start < this.#notableMs) {
       this.#table.forget(work.slot);
     } else {
@@ -142,7 +142,8 @@ class Workload {
     }
     work.slowMs = slowMs ?? work.slowMs;
     if (work.age) this.#judge(work, work.age, now());
-    if (typeof slowMs === 'number' && this.#expect(slowMs)) this.#planSweep(now(), this.#oldMs);
+    if (typeof slowMs === 'number' && this.#patience.expect(slowMs))
+      this.#planSweep(now(), this.#patience.sweepMs);
   }
 
   /** @param {Work} work @param {number} ms It was seen running for so much longer. */
@@ -157,7 +158,8 @@ class Workload {
 
   /** For a work that has proved old between two sweeps. @param {Work} work @param {number} time */
   findOld(work, time) {
-    if (!work.age && work.index >= 0 && time - work.start >= this.#oldMs) this.#age(work, time);
+    if (!work.age && work.index >= 0 && time - work.start >= this.#patience.oldMs)
+      this.#age(work, time);
   }
 
   /** The owners whose samples are the running work's own. */
@@ -191,13 +193,6 @@ class Workload {
     }
   }
 
-  /** Returns whether requests are now old sooner. @param {number} slowMs */
-  #expect(slowMs) {
-    const before = this.#oldMs;
-    this.#oldMs = Math.min(before, Math.max(slowMs * OLD_SHARE, LEAST_OLD_MS));
-    return this.#oldMs < before;
-  }
-
   /** For a work that may be slow, a sample, or what held the loop. @param {Work} work @param {number} time @param {Ending} ending */
   #account(work, time, ending) {
     const { routes } = this;
@@ -207,6 +202,8 @@ class Workload {
     const mayBeSlow = work.slowMs !== undefined || ms >= this.#thresholds.leastMs;
     const slowMs = mayBeSlow && !this.paused && this.#thresholds.of(work);
     const slow = slowMs !== false && time - (loggedAt || work.start) >= slowMs;
+
+    if (work.age?.watched && !slow) this.#patience.rise();
 
     // Those that are counted one by one take no part in the sampling.
     const isExact = slow || loggedAt > 0 || work.label !== undefined;
@@ -301,38 +298,42 @@ class Workload {
   /** @param {number} time @param {number} ms */
   #planSweep(time, ms) {
     this.firstAt = Math.min(this.firstAt, time);
-    this.#resting = ms > this.#oldMs && ms >= this.#tidyMs;
+    this.#resting = ms > this.#patience.sweepMs && ms >= this.#tidyMs;
+    this.#sweepAt = time + ms;
+    if (ms === this.#sweeperMs) return void this.#sweeper?.refresh();
     clearTimeout(this.#sweeper);
-    this.#outside.runInAsyncScope(() => {
-      this.#sweeper = setTimeout(
-        this.#host.guard(() => this.#sweep(time + ms)),
-        ms,
-      ).unref();
-    });
+    this.#sweeperMs = ms;
+    const sweep = this.#host.guard(() => this.#sweep());
+    this.#sweeper = this.#outside.runInAsyncScope(() => setTimeout(sweep, ms).unref());
   }
 
-  /** @param {number} dueAt */
-  #sweep(dueAt) {
+  #sweep() {
     const time = now();
-    if (time - dueAt > this.#tidyMs) this.#unblockedAt = time;
+    if (time - this.#sweepAt > this.#tidyMs) this.#unblockedAt = time;
     this.#resting = true;
     this.owners?.report();
     const open = this.#open;
     let lively = false;
+    this.#patience.fall(time);
     // From the back, since an end moves the last one forward.
     for (let i = open.length - 1; i >= 0; i--) {
       const work = open[i];
-      if (!work.age && work.isAbandoned()) {
-        this.end(work, 'aborted');
-        continue;
+      if (!work.age && time - work.start >= this.#patience.oldMs) {
+        if (work.isAbandoned()) this.end(work, 'aborted');
+        else this.#age(work, time);
       }
-      if (!work.age && time - work.start >= this.#oldMs * 0.75) this.#age(work, time);
       lively ||= !work.age || time - work.start < 8 * (work.age.slowMs || 0);
     }
     this.waits?.sweep(time);
     if (time - this.#tidiedAt >= this.#tidyMs * 0.75) this.#tidy(time);
-    const ms = Math.max(lively ? this.#oldMs : this.#tidyMs, open.length * REST_PER_WORK_MS);
+    const ms = Math.max(
+      lively ? this.#patience.sweepMs : this.#tidyMs,
+      open.length * REST_PER_WORK_MS,
+    );
+    // While there is traffic, the timer goes on: that is cheaper than to start it again.
     if (open.length > 0) this.#planSweep(time, ms);
+    else if (this.#sweptOwner !== lastOwner) this.#planSweep(time, this.#patience.sweepMs);
+    this.#sweptOwner = lastOwner;
   }
 
   /** @param {Work} work @param {number} time */

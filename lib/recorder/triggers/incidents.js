@@ -38,6 +38,9 @@ const COUNTS_MS = 3000;
 /** For this long after a record of stuck requests, more at the same place are only counted. */
 const STUCK_QUIET_MS = 30_000;
 
+/** For this long, a label's wait is taken to be that of its requests that could not be watched. */
+const LIKE_MS = 10_000;
+
 /** How many records and causes are remembered, for stalls that come late and for `like`. */
 const MAX_RECENT = 32;
 const MAX_CAUSES = 1000;
@@ -86,6 +89,8 @@ class Incidents {
   #records = new Map();
   /** When each cause last had a record of open requests. @type {Map<string, number>} */
   #stuckAt = new Map();
+  /** The latest wait that held each label. @type {Map<string, { cause: string, time: number }>} */
+  #waits = new Map();
   #firstAt = 0;
   #lastAt = 0;
   /** The length of the longest trigger that `hold` was told of. */
@@ -160,19 +165,51 @@ class Incidents {
     this.#leaveOut(covered);
 
     const time = this.#clock.now();
+    const guessed = this.#guessCauses(groups, time);
     // The longest get the last places under the limit.
     const refused = new Set(
       groups
         .toSorted((a, b) => longestFirst(a.leader, b.leader))
-        .filter(
-          ({ leader, cause }) =>
-            !(isSlow(leader) ? this.#admits(leader, cause, time) : this.#limits.stall.take(time)),
-        ),
+        .filter((group) => {
+          const { leader, cause } = group;
+          if (guessed.has(group)) return true;
+          return !(isSlow(leader)
+            ? this.#admits(leader, cause, time)
+            : this.#limits.stall.take(time));
+        }),
     );
     for (const group of refused) this.#refuse(group);
     for (const group of groups) if (!refused.has(group)) this.#log(group);
     this.#recount();
     this.#planCounts();
+  }
+
+  /**
+   * In an outage the budgets run out, and most requests' waits go unseen. Their records would say
+   * nothing, so they are only counted, as like their label's latest wait. Returns those.
+   * @param {Group[]} groups @param {number} time
+   */
+  #guessCauses(groups, time) {
+    if (this.#waits.size >= MAX_CAUSES) this.#waits.clear();
+    const slows = groups.flatMap((group) =>
+      isSlow(group.leader) ? { group, slow: group.leader } : [],
+    );
+    for (const { group, slow } of slows)
+      if (group.cause.startsWith('wait\n'))
+        this.#waits.set(slow.label, { cause: group.cause, time });
+    const guessed = new Set();
+    for (const { group, slow } of slows) {
+      const known = this.#waits.get(slow.label);
+      if (
+        !known ||
+        time - known.time > LIKE_MS ||
+        !group.cause.startsWith('unknown\n') ||
+        !slow.story?.().coarse
+      )
+        continue;
+      guessed.add(Object.assign(group, { cause: known.cause }));
+    }
+    return guessed;
   }
 
   /** @param {Slow} slow @param {string} cause @param {number} time */

@@ -14,7 +14,8 @@ const Module = require('node:module');
 /** Each group is named after its file here. A package may be installed under a longer name. */
 const MODULES = new RegExp(
   `/node_modules/(?:${Object.entries({
-    pg: 'pg/lib/client|pg-pool/index',
+    pg: 'pg/lib/client',
+    pg_pool: 'pg-pool/index',
     mysql2: 'mysql2[^/]*/lib/(?:base/)?(?:connection|pool)',
     ioredis: 'ioredis[^/]*/built/(?:Command|Redis)',
     redis: '@redis/client/dist/lib/client/(?:commands-queue|pool)',
@@ -30,7 +31,9 @@ const MODULES = new RegExp(
 /** @param {string} id */
 function fileFor(id) {
   const groups = MODULES.exec(id.replaceAll('\\', '/'))?.groups ?? {};
-  return Object.keys(groups).find((file) => groups[file]);
+  return Object.keys(groups)
+    .find((file) => groups[file])
+    ?.replace('_', '-');
 }
 
 /**

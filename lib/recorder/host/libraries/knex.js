@@ -30,19 +30,27 @@ function follow(Client, { host, calls }) {
 
   /** @param {any} pool */
   function listenTo(pool) {
-    /** By the pool's number for the event. @type {Map<number, Wait>} */
-    const waiting = new Map();
+    followed.add(pool);
+    /** With the pool's number for each event. Most end in this order. @type {{ id: number, wait: Wait }[]} */
+    const waiting = [];
     /** @param {number} id @param {unknown} [error] */
-    const end = (id, error) => {
-      calls.end(waiting.get(id), error);
-      waiting.delete(id);
-    };
-    host.listen('knex', pool.emitter, 'acquireRequest', (id) => made && waiting.set(id, made));
+    function end(id, error) {
+      const at = waiting.findIndex((one) => one.id === id);
+      const wait =
+        at < 0 ? undefined : (at === 0 ? waiting.shift() : waiting.splice(at, 1)[0])?.wait;
+      calls.end(wait, error);
+      return wait;
+    }
+    host.listen(
+      'knex',
+      pool.emitter,
+      'acquireRequest',
+      (id) => made && waiting.push({ id, wait: made }),
+    );
     host.listen('knex', pool.emitter, 'acquireFail', end);
-    host.listen('knex', pool.emitter, 'acquireSuccess', (id, connection) => {
-      Held.by(connection, waiting.get(id));
-      end(id);
-    });
+    host.listen('knex', pool.emitter, 'acquireSuccess', (id, connection) =>
+      Held.by(connection, end(id)),
+    );
   }
 
   /** @param {object} promise */
@@ -55,7 +63,6 @@ function follow(Client, { host, calls }) {
     const { pool } = client;
     if (!pool?.emitter) return undefined;
     if (!followed.has(pool)) listenTo(pool);
-    followed.add(pool);
     made = calls.begin(calls.current(), 'pool', describe, client, inUse);
     return made && onReturned;
   });

@@ -1,27 +1,18 @@
-// pg's Client and Pool, which have no channel.
+// pg's Client, which has no channel.
 
-const { Held } = require('../../requests/waits/pools');
-const { poolOf, sqlCall } = require('../../requests/waits/words');
+const { sqlCall } = require('../../requests/waits/words');
 const { Stamp } = require('../stamp');
 
+/** @import { Calls } from '../../requests/waits/calls' */
 /** @import { Wait } from '../../requests/waits/wait' */
-/** @import { Means } from './index' */
 
-/** A value of ours on a query or a pool's pending item. */
-class Noted extends Stamp {
-  /** @type {any} */
-  #note;
+/** `query` is pg's object, which is not there yet when it is asked for. @typedef {{ work?: Wait['work'], call?: Wait, query?: object }} Asked */
 
-  /** @param {object} target */
-  static get(target) {
-    return #note in target ? target.#note : undefined;
-  }
-
-  /** @param {object} target @param {unknown} note */
-  static set(target, note) {
-    (#note in target ? target : new Noted(target)).#note = note;
-  }
-}
+/**
+ * A pool calls its waiter back from wherever the client came free, such as inside another request's
+ * release(). A query that is made on it from that same context is the waiter's.
+ * @typedef {{ waiter: Wait, giver?: Wait['work'], promise?: object }} Turn
+ */
 
 /** A prepared statement may be run by its name alone. @param {any} client @param {string | { name: string }} sql */
 const describeQuery = ({ host, port, connection }, sql) =>
@@ -30,19 +21,6 @@ const describeQuery = ({ host, port, connection }, sql) =>
     host,
     port,
     typeof sql === 'string' ? sql : connection.parsedStatements[sql.name],
-  );
-
-/** A client has the address as pg worked it out from a URL or the environment. @param {any} pool */
-function describePool(pool) {
-  const { host, port } = pool._clients[0] ?? pool.options;
-  return poolOf('postgres', host, port);
-}
-
-/** @param {any} pool */
-const inUse = ({ _clients, _idle }) =>
-  _clients.filter(
-    (/** @type {object} */ client) =>
-      !_idle.some((/** @type {any} */ idle) => idle.client === client),
   );
 
 /** pg takes a promise's stack anew when it rejects, so a frame of ours under such a call never shows. @param {any[]} args */
@@ -59,115 +37,122 @@ const activeOf = (client) =>
 /** @param {any} client */
 const queueOf = (client) => client._queryQueue ?? client.queryQueue;
 
-/** @typedef {{ work?: Wait['work'], call?: Wait }} Asked */
+/** The queries of one client, oldest first. */
+class Queries {
+  /** The run that is following it. @type {Calls | undefined} */
+  calls;
+  /** @type {Turn | undefined} */
+  turn;
+  /** @type {Asked[]} */
+  #open = [];
+  #client;
 
-/**
- * A pool calls its waiter back from wherever the client came free, such as inside another request's
- * release(). A query that is made on it from that same context is the waiter's.
- * @typedef {{ waiter: Wait, giver?: Wait['work'], promise?: object }} Turn
- */
+  /** @param {any} client */
+  constructor(client) {
+    this.#client = client;
+  }
 
-/** @param {any} Client @param {Means} means */
-function followClient(Client, { host, calls }) {
-  /** The one that query() is making, until it is in the queue. @type {Asked | undefined} */
-  let making;
+  /** @param {Asked} asked */
+  add(asked) {
+    this.#findLast();
+    if (this.#open.push(asked) === 1) this.#serve();
+  }
 
+  onReady() {
+    this.#findLast();
+    const query = activeOf(this.#client);
+    const at = this.#open.findIndex((asked) => asked.query === query);
+    // Those before it left pg's queue with no word, as by its own time-out.
+    for (let i = 0; i < at; i++) this.calls?.end(this.#open.shift()?.call, 'timeout');
+    if (at >= 0) this.end(query);
+    else this.#serve(); // TLS has replaced the socket.
+  }
+
+  /** @param {object} query @param {unknown} [error] */
+  end(query, error) {
+    const open = this.#open;
+    const at = open.findIndex((asked) => (asked.query ?? query) === query);
+    if (at < 0) return;
+    const { work, call } = /** @type {Asked} */ (at === 0 ? open.shift() : open.splice(at, 1)[0]);
+    if (!call?.promise) this.calls?.enter(work);
+    this.calls?.end(call, error);
+    this.#serve();
+  }
+
+  /** The newest query in pg's queues is the last that was asked for, unless pg refused that. */
+  #findLast() {
+    const last = this.#open.at(-1);
+    if (!last || last.query) return;
+    const client = this.#client;
+    last.query = queueOf(client).at(-1) ?? client._sentQueryQueue?.at(-1) ?? activeOf(client);
+    if (!last.query || last.query === this.#open.at(-2)?.query)
+      this.calls?.end(this.#open.pop()?.call);
+  }
+
+  #serve() {
+    const [next] = this.#open;
+    this.calls?.serve(this.#client.connection.stream, next?.work, next?.call);
+  }
+}
+
+class Connection extends Stamp {
+  /** @type {Queries | undefined} */
+  #queries;
+
+  /** @param {object} connection */
+  static queries(connection) {
+    return #queries in connection ? connection.#queries : undefined;
+  }
+
+  /** @param {any} client */
+  static of(client) {
+    const { connection } = client;
+    const stamped = #queries in connection ? connection : new Connection(connection);
+    stamped.#queries ??= new Queries(client);
+    return /** @type {Queries} */ (stamped.#queries);
+  }
+}
+
+/** @param {any} client @param {Turn | undefined} turn */
+function handOver(client, turn) {
+  if (client.connection) Connection.of(client).turn = turn;
+}
+
+/** @this {object} */
+function onReady() {
+  Connection.queries(this)?.onReady();
+}
+
+/** @param {any} Client @param {import('./index').Means} means */
+function follow(Client, { host, calls }) {
   host.intercept('pg', Client.prototype, 'query', (client, args) => {
-    const current = calls.current();
-    /** @type {Turn | undefined} */
-    const turn = Noted.get(client);
-    const waiter = turn && turn.giver === current ? turn.waiter : undefined;
-    if (turn) Noted.set(client, undefined);
     const [config] = args;
+    if (!config) return undefined;
+    const queries = Connection.of(client);
+    if (queries.calls !== calls) {
+      queries.calls = calls;
+      host.listen('pg', client.connection, 'readyForQuery', onReady, 'prependListener');
+    }
+    const current = calls.current();
+    const { turn } = queries;
+    const waiter = turn && turn.giver === current ? turn.waiter : undefined;
+    queries.turn = undefined;
     // A cursor or a stream is open while the application works, so only its reads are waits.
-    const isPlain = config && (!config.submit || config instanceof Client.Query);
-    const sql = config?.text ?? config;
+    const isPlain = !config.submit || config instanceof Client.Query;
+    const sql = config.text ?? config;
     const call = !isPlain
       ? undefined
       : waiter
         ? calls.follow(waiter, 'query', describeQuery, client, sql)
         : calls.begin(current, 'query', describeQuery, client, sql);
-    making = { work: waiter?.work ?? current, call };
+    queries.add({ work: waiter?.work ?? current, call, query: undefined });
     if (!call) return undefined;
     call.promise = waiter && turn?.promise;
     return givesPromise(args) ? (promise) => (call.promise = promise) : undefined;
   });
-
-  // query() puts a Query in the queue and pulses that, and so does the end of each query.
-  host.intercept('pg', Client.prototype, '_pulseQueryQueue', (client) => {
-    const queue = queueOf(client);
-    const socket = client.connection?.stream;
-    if (!queue || !socket) return;
-    if (making && queue.length > 0) Noted.set(queue.at(-1), making);
-    making = undefined;
-    const next = activeOf(client) ?? queue[0];
-    /** @type {Asked | undefined} */
-    const asked = next && Noted.get(next);
-    calls.serve(socket, asked?.work, asked?.call);
-  });
-
-  /** @param {object} query @param {unknown} [error] */
-  function onEnd(query, error) {
-    /** @type {Asked | undefined} */
-    const asked = Noted.get(query);
-    calls.end(asked?.call, error);
-    if (asked) calls.enter(asked.work);
-  }
-  host.intercept('pg', Client.Query?.prototype, 'handleReadyForQuery', (query) => onEnd(query));
-  host.intercept('pg', Client.Query?.prototype, 'handleError', (query, [error]) =>
-    onEnd(query, error),
-  );
-}
-
-/** Whoever asks for a client becomes a pending item, which is queued or gets a new client. @param {any} Pool @param {Means} means */
-function followPool(Pool, { host, calls }) {
-  /** The turn that connect() has just made. @type {Turn | undefined} */
-  let made;
-
-  /** @param {any} pool @param {any} item */
-  function follow(pool, item) {
-    if (!item || Noted.get(item) !== undefined) return;
-    const waiter = calls.begin(calls.current(), 'pool', describePool, pool, inUse);
-    made = waiter && { waiter, giver: undefined, promise: undefined };
-    Noted.set(item, made ?? null);
-    if (!waiter || !pool.options.connectionTimeoutMillis) return;
-    // The pool sets this when it gives up on the item.
-    let timedOut = false;
-    const set = (/** @type {boolean} */ value) => {
-      timedOut = value;
-      host.guard(() => calls.end(waiter, 'timeout'))();
-    };
-    Object.defineProperty(item, 'timedOut', { get: () => timedOut, set });
-  }
-
-  host.intercept('pg', Pool.prototype, 'query', (pool, args) => {
-    if (pool.ending || !givesPromise(args)) return undefined;
-    return (promise) => {
-      if (made) made.waiter.promise = made.promise = promise;
-      made = undefined;
-    };
-  });
-  host.intercept('pg', Pool.prototype, 'connect', (pool) => {
-    made = undefined;
-    if (pool.ending) return undefined;
-    return (promise) => {
-      if (!made) follow(pool, pool._pendingQueue?.at(-1));
-      if (made) made.waiter.promise = promise;
-    };
-  });
-  host.intercept('pg', Pool.prototype, 'newClient', (pool, [item]) => follow(pool, item));
-  host.intercept('pg', Pool.prototype, '_acquireClient', (_, [client, item]) => {
-    /** @type {Turn | undefined} */
-    const turn = Noted.get(item) ?? undefined;
-    calls.end(turn?.waiter);
-    Held.by(client, turn?.waiter);
-    if (turn) turn.giver = calls.current();
-    Noted.set(client, turn);
-    made = undefined;
+  host.intercept('pg', Client.Query?.prototype, 'handleError', (query, [error, connection]) => {
+    if (connection) Connection.queries(connection)?.end(query, error);
   });
 }
 
-/** @param {any} exported @param {Means} means */
-const follow = (exported, means) => (exported.Query ? followClient : followPool)(exported, means);
-
-module.exports = { follow };
+module.exports = { follow, givesPromise, handOver };

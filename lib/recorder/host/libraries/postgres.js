@@ -50,7 +50,7 @@ function follow({ host, calls }) {
   const NOTICED_PORT = {
     get: () => null,
     set(value) {
-      Object.defineProperty(this, 'port', { value, writable: true });
+      host.shadow('postgres', this, 'port', { value });
       onConnection(this);
     },
   };
@@ -72,7 +72,7 @@ function follow({ host, calls }) {
         call: calls.begin(calls.current(), 'pool', describePool, context),
         line: undefined,
       });
-      Object.defineProperty(context, 'port', NOTICED_PORT);
+      host.shadow('postgres', context, 'port', NOTICED_PORT);
     },
     /** @param {any} message */
     onPool({ event, connection, waited }) {

@@ -1,4 +1,4 @@
-// Decides when promise hooks are on. Each of their events costs about 200 ns, for every request, so
+// Decides when promise hooks are on. Each of their events costs about 300 ns, for every request, so
 // they come in spells, for three reasons that each have a limit:
 //
 // - A *wake*: a long call has just ended, and its `await` is about to resume.
@@ -11,7 +11,7 @@ const { now, setImmediate } = require('../../clock');
 const { PromiseEvents } = require('../../host/promises');
 const { Budget } = require('../budget');
 
-const EVENT_MS = 0.0002;
+const EVENT_MS = 0.0003;
 const SWITCH_MS = 0.005;
 const EVENTS_PER_CHECK = 500;
 
@@ -31,6 +31,11 @@ class Spells {
   scouts = 0;
   scoutBudget = new Budget(0.002, 20);
   onEpisodeEnd = () => {};
+  /**
+   * What share of its threshold a request must have lasted for hooks to come on. Once they have
+   * been on, V8 never optimizes promises as well again, so the first time takes more.
+   */
+  leastAge = 0.7;
 
   #budget = new Budget(0.004, 150);
   #count = 0;
@@ -94,6 +99,7 @@ class Spells {
         this.#budget.level(time) > this.vigilFloor + (on ? 0 : HEADROOM));
     if (wanted === on) return;
     this.#budget.spend(SWITCH_MS);
+    this.leastAge = 0;
     this.onSince = wanted ? time : Infinity;
     if (wanted) this.events.listen();
     else this.events.ignore();

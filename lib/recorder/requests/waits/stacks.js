@@ -32,7 +32,9 @@ const isApplications = (file) => !file.startsWith('node:') && !file.includes('no
 
 /** @param {CallSite} site */
 const isShown = (site) =>
-  !/^(?:$|wasm:)/.test(fileOf(site)) && !fileOf(site).startsWith(OUR_FOLDER) && !RUNNERS.test(fileOf(site));
+  !/^(?:$|wasm:)/.test(fileOf(site)) &&
+  !fileOf(site).startsWith(OUR_FOLDER) &&
+  !RUNNERS.test(fileOf(site));
 
 class Stacks {
   /** By the positions of their frames. @type {Map<string, Stack>} */

@@ -322,6 +322,7 @@ class Watcher {
       return false;
     if (ms < watch.slowMs / 8 && !standsForRest(++watch.wakes)) return false;
     const age = (time - family.root.start) / watch.slowMs;
+    if (age < this.spells.leastAge) return false;
     const floor = age < 0.75 ? 0.5 : ms >= watch.slowMs / 2 ? -0.5 : 0;
     const affords =
       (age < 0.5 ? this.#spare.level(time) > 0 : this.budget.level(time) > floor) &&

@@ -1,0 +1,48 @@
+// How long a request may be open before it is old, which is when it starts to cost more.
+//
+// That is a sixteenth of the lowest threshold. But where many requests outlast that and still prove
+// fast, old comes to mean older than those.
+
+const SHARE = 1 / 16;
+const LEAST_SWEEP_MS = 5;
+const MOST_SWEEP_MS = 100;
+const MOST_SHARE = 0.7;
+
+/** These balance at about 45 requests a second that were watched for nothing. */
+const RISE = 1.005;
+const FALL_PER_SECOND = 0.8;
+
+class Patience {
+  /** How often to look for old requests. */
+  sweepMs = MOST_SWEEP_MS;
+  oldMs = MOST_SWEEP_MS * 0.75;
+  #lowestMs = Infinity;
+  #fallenAt = 0;
+
+  /** Returns whether sweeps must now come sooner. @param {number} slowMs A threshold in use. */
+  expect(slowMs) {
+    const before = this.sweepMs;
+    this.#lowestMs = Math.min(this.#lowestMs, slowMs);
+    this.sweepMs = Math.min(before, Math.max(slowMs * SHARE, LEAST_SWEEP_MS));
+    this.#set(this.sweepMs < before ? 0 : this.oldMs);
+    return this.sweepMs < before;
+  }
+
+  /** A request that was watched has proved fast. */
+  rise() {
+    this.#set(this.oldMs * RISE);
+  }
+
+  /** @param {number} time */
+  fall(time) {
+    this.#set(this.oldMs * FALL_PER_SECOND ** ((time - this.#fallenAt) / 1000));
+    this.#fallenAt = time;
+  }
+
+  /** @param {number} ms */
+  #set(ms) {
+    this.oldMs = Math.max(Math.min(ms, this.#lowestMs * MOST_SHARE), this.sweepMs * 0.75);
+  }
+}
+
+module.exports = { MOST_SWEEP_MS, Patience };
