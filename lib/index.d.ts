@@ -37,6 +37,8 @@ export interface Options {
   attribute?: boolean | 'auto';
   /** With attribution, find where slow requests wait. Default `true`. */
   awaits?: boolean;
+  /** Sample allocations, for `memory` records. Default `'auto'`: only while the heap looks to be in trouble. */
+  allocations?: boolean | 'auto';
   /** Limit on `slow` records, and separately on `stall` records. Default 60. */
   maxRecordsPerMinute?: number;
   /** Past it the lightest stacks are merged into their callers. Default 512. */
@@ -211,7 +213,18 @@ export interface Header {
     rss: number;
     oldUsed?: number;
     oldLimit?: number;
+    /** Buffers and the like. */
+    external?: number;
+    /** On a `memory` record: for how long the heap had been growing fast, or been nearly full. */
+    growingMs?: number;
+    containerLimit?: number;
+    /** Where the container's limit is what the record is about. */
+    containerUsed?: number;
+    /** With that, the part that grew. */
+    grew?: 'heap' | 'external' | 'other';
   };
+  /** On a `memory` record: what was allocated in the last `sinceMs` and is still alive, with its heaviest stacks. */
+  allocations?: { sinceMs: number; bytes: number; stacks: { frames: string[]; bytes: number }[] };
   /** On `memory` and `signal`: this is what ended the thread. */
   fatal?: true;
   /** On `manual`: `windowprof dump` asked for it. */
@@ -225,7 +238,13 @@ export interface ProfileRecord extends Header {
   stacks: { frames: string[]; ms: number }[];
   /** Pairs of (index in `stacks`, milliseconds), in time order. */
   timeline: number[];
+  /** Where the application's innermost function of a stack was, as far as that is known. */
+  lines?: [stack: number, line: number, ms: number][];
+  /** How the last function of a stack was running, likewise. */
+  tiers?: [stack: number, tier: Tier, ms: number][];
 }
+
+export type Tier = 'interpreted' | 'baseline' | 'optimized';
 
 export type DumpResult =
   | ({ written: true } & Header)

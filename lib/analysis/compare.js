@@ -1,4 +1,4 @@
-// Compares two sets of records as rates. No Node imports: the page uses this too.
+// Compares two sets of records as rates.
 
 const { RequestCounter } = require('./counter');
 const { labelOrTrigger } = require('./label');
@@ -13,6 +13,7 @@ const { requestsOf } = require('./requests');
  * Stacks that are scaled alike: one label's slow records, or its other records.
  * @typedef {object} Group
  * @property {string} label
+ * @property {number} records
  * @property {Map<number, number>} recorded By node, as the records have them.
  * @property {Map<number, number>} repeated And again for the requests that were folded as alike.
  * @property {number} explainedMs The time of the requests that those two stand for.
@@ -58,7 +59,10 @@ class Side {
     if (!header || (slow && !header.route)) this.hasRoutes = false;
     let repeats = 0;
     if (header) {
-      if (header.trigger !== 'counts') this.records++;
+      if (header.trigger !== 'counts') {
+        this.records++;
+        group.records++;
+      }
       this.#counter.add(header, true);
     }
     if (slow && header.ms > 0) {
@@ -90,6 +94,7 @@ class Side {
     const key = `${kind} ${label}`;
     const group = this.groups.get(key) ?? {
       label,
+      records: 0,
       recorded: new Map(),
       repeated: new Map(),
       explainedMs: 0,
@@ -103,11 +108,11 @@ class Side {
 /** @param {Map<number, number>} sums @returns {Stacks} */
 const stacksOf = (sums) => ({ nodes: [...sums.keys()], weights: [...sums.values()] });
 
-/** What the records hold, over a divisor. @param {Side} side @param {number} divisor */
-function asRecorded(side, divisor) {
+/** What the records hold. @param {Side} side @param {(key: string, group: Group) => number} divisorOf */
+function asRecorded(side, divisorOf) {
   const sums = new Map();
-  for (const { recorded } of side.groups.values()) {
-    for (const [node, weight] of recorded) addTo(sums, node, weight / divisor);
+  for (const [key, group] of side.groups) {
+    for (const [node, weight] of group.recorded) addTo(sums, node, weight / divisorOf(key, group));
   }
   return stacksOf(sums);
 }
@@ -138,16 +143,29 @@ function forAllRequests(side, divisorOf) {
  *
  * Per request, `after` is divided by its traffic. Each label of `before` is first scaled to that
  * label's traffic in `after`, so that more or fewer requests to one route change no other's figures.
+ * Per record, the same goes for its records.
  * @param {Side} before
  * @param {Side} after
  * @returns {Rates}
  */
 function rates(before, after) {
   if (![before, after].every((side) => side.hasRoutes && side.traffic.size > 0)) {
-    const per = before.records > 0 && after.records > 0 ? 'record' : 'total';
-    /** @param {Side} side */
-    const divided = (side) => asRecorded(side, per === 'record' ? side.records : 1);
-    return { per, before: divided(before), after: divided(after) };
+    if (before.records === 0 || after.records === 0)
+      return {
+        per: 'total',
+        before: asRecorded(before, () => 1),
+        after: asRecorded(after, () => 1),
+      };
+    /** @type {Parameters<typeof asRecorded>[1]} */
+    const inTheSameMix = (key, { records }) => {
+      const later = after.groups.get(key)?.records;
+      return later && records ? (after.records * records) / later : before.records;
+    };
+    return {
+      per: 'record',
+      before: asRecorded(before, inTheSameMix),
+      after: asRecorded(after, () => after.records),
+    };
   }
 
   /** @param {Side} side @param {string[]} labels */

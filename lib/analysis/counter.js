@@ -1,20 +1,16 @@
 // Counts each slow request of a log once, and finds each label's traffic, whatever the order of the
-// records. No Node imports: the page uses this too.
+// records.
 
 const { Growth } = require('./growth');
-const { requestsOf, UNKNOWN_LABEL } = require('./requests');
+const { requestsOf } = require('./requests');
+const { splitId } = require('../format/ids');
+const { UNKNOWN_LABEL } = require('../format/upgrade');
 
 /** @import { Header, Route } from '../index' */
 /** @import { Batch } from './requests' */
 
 /** A label's traffic is a guess if more of its slow requests than this are in no running totals. */
 const MOST_WITHOUT_TOTALS = 0.1;
-
-/** A record's id is `RUN-N`, with N from 1. Any other has the number 0. @param {string} id */
-function splitId(id) {
-  const parts = /^(.*)-(\d{1,9})$/.exec(id);
-  return parts ? { name: parts[1], number: Number(parts[2]) } : { name: '', number: 0 };
-}
 
 /** One label in one run. */
 class Series {
@@ -108,7 +104,7 @@ class RequestCounter {
 
   /** @param {Header} header @param {T} target */
   add(header, target) {
-    const { name, number } = splitId(header.id);
+    const { run: name, number } = splitId(header.id);
     const { route, label, folded } = header;
     const batches = requestsOf(header);
     const at = Date.parse(header.start);
@@ -224,7 +220,7 @@ class RequestCounter {
 
   /** @param {Batch} batch */
   #targetLike({ like = '' }) {
-    const { name, number } = splitId(like);
+    const { run: name, number } = splitId(like);
     return this.#runs.get(name)?.targets[number];
   }
 
@@ -247,4 +243,4 @@ class RequestCounter {
   }
 }
 
-module.exports = { RequestCounter, splitId };
+module.exports = { RequestCounter };

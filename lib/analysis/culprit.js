@@ -1,13 +1,14 @@
-// Which function a record's busy time points at. No Node imports: the page uses this too.
+// Which function a record's busy time points at.
 
 const { frameParser } = require('../format/frames');
 
 /** @typedef {import('../format/frames').Frame} Frame */
 /** @typedef {{ parent: ArrayLike<number>, frame: ArrayLike<number>, frames: string[] }} Tree */
-/** @typedef {{ tree: Tree, nodes: ArrayLike<number>, weights: ArrayLike<number>, timeline?: ArrayLike<number> }} Stacks */
+/** @typedef {{ tree: Tree, nodes: ArrayLike<number>, weights: ArrayLike<number>, timeline?: ArrayLike<number> } & Pick<import('../index').ProfileRecord, 'lines' | 'tiers'>} Stacks */
 
 /**
  * @typedef {object} Suspect One busy stack.
+ * @property {number} index Among the record's stacks.
  * @property {number} node
  * @property {number} ms
  * @property {string} owner Its `[own]`, `[other LABEL]` or `[no request]` frame, or ''.
@@ -47,14 +48,18 @@ function extend(tree, trails, last) {
   const frameOf = frameParser(tree);
   for (let node = trails.size; node <= last; node++) {
     const parent = tree.parent[node];
-    const { kind } = frameOf(tree.frame[node]);
+    const { kind, package: name } = frameOf(tree.frame[node]);
     if (kind === 'label' && parent !== 0 && tree.parent[parent] === 0) {
       owner[node] = node;
     } else if (kind === 'own') {
       owner[node] = owner[parent];
       leaf[node] = blamed[node] = node;
     } else {
-      const isCode = kind === 'dependency' || kind === 'node' || kind === 'native';
+      // The recorder's own work, and the builtins that it calls, are nobody's culprit.
+      const isOurs =
+        name === 'windowprof' ||
+        (kind === 'native' && frameOf(tree.frame[parent]).package === 'windowprof');
+      const isCode = !isOurs && (kind === 'dependency' || kind === 'node' || kind === 'native');
       owner[node] = owner[parent];
       leaf[node] = isCode ? node : leaf[parent];
       blamed[node] = blamed[parent];
@@ -75,6 +80,7 @@ function suspects({ tree, nodes, weights }) {
     if (node >= trails.size) extend(tree, trails, node);
     if (leaf[node] === 0 || frameOf(tree.frame[node]).kind === 'idle') continue;
     found.push({
+      index: i,
       node,
       ms: weights[i],
       owner: owner[node] ? tree.frames[tree.frame[owner[node]]] : '',
@@ -115,21 +121,46 @@ function heaviest(items, keyOf) {
  * @property {number} ms Its own time, and that of the foreign code that it called.
  * @property {Frame} [callee] The foreign function that took most of that time, if one did.
  * @property {number} node Its heaviest stack.
+ * @property {number} [line] Where much of that time went.
+ * @property {number} unoptimizedMs How long it was seen running in the interpreter or as baseline code.
  */
 
-/** @param {Tree} tree @param {Suspect[]} among @returns {Culprit | undefined} */
-function culpritAmong(tree, among) {
+/** A line is named if it has this much of a function's time. */
+const HOT = 0.4;
+
+/** @param {Stacks} stacks @param {Suspect[]} among @returns {Culprit | undefined} */
+function culpritAmong({ tree, lines = [], tiers = [] }, among) {
   const top = heaviest(among, (suspect) => tree.frame[suspect.blamed]);
   if (!top) return undefined;
   const frameOf = frameParser(tree);
+  const its = new Map(top.items.map((suspect) => [suspect.index, suspect]));
+  const lined = lines.flatMap(([index, line, ms]) => (its.has(index) ? { line, ms } : []));
+  const hot = heaviest(lined, ({ line }) => line);
   const call = heaviest(top.items, (suspect) => tree.frame[suspect.callee]);
+  const unoptimized = tiers.filter(
+    ([index, tier]) => tier !== 'optimized' && its.get(index)?.callee === 0,
+  );
   return {
     text: tree.frames[top.key],
     frame: frameOf(top.key),
     ms: top.ms,
     callee: call?.key && call.ms > top.ms / 2 ? frameOf(call.key) : undefined,
     node: (call ?? top).items.reduce((a, b) => (b.ms > a.ms ? b : a)).node,
+    line: hot && hot.ms >= top.ms * HOT && frameOf(top.key).kind === 'own' ? hot.key : undefined,
+    unoptimizedMs: unoptimized.reduce((total, [, , ms]) => total + ms, 0),
   };
 }
 
-module.exports = { suspects, heaviest, culpritAmong };
+/** The application's functions in a stack, innermost first, each once in a row. @param {Tree} tree @param {number} node */
+function ownFrames(tree, node) {
+  const frameOf = frameParser(tree);
+  /** @type {number[]} */
+  const frames = [];
+  for (; node !== 0; node = tree.parent[node]) {
+    const frame = tree.frame[node];
+    if (frameOf(frame).kind === 'own' && frame !== frames.at(-1)) frames.push(frame);
+  }
+  return frames;
+}
+
+module.exports = { suspects, heaviest, culpritAmong, ownFrames };

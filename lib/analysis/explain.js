@@ -4,7 +4,7 @@ const { typeError } = require('../errors');
 const { verdict } = require('./verdict');
 
 /** Each stack gets nodes of its own: a verdict compares frames, and needs no shared callers. @param {import('../index').ProfileRecord} record */
-function stacksOf({ stacks, timeline }) {
+function stacksOf({ stacks, timeline, lines, tiers }) {
   const tree = { parent: [0], frame: [0], frames: [''] };
   /** @type {Map<string, number>} */
   const ids = new Map();
@@ -15,7 +15,7 @@ function stacksOf({ stacks, timeline }) {
       return tree.parent.push(parent) - 1;
     }, 0),
   );
-  return { tree, nodes, weights: stacks.map(({ ms }) => ms), timeline };
+  return { tree, nodes, weights: stacks.map(({ ms }) => ms), timeline, lines, tiers };
 }
 
 /** @type {typeof import('../index').explain} */

@@ -1,5 +1,5 @@
 // For headers that have `route` and no `folded`: the slow requests by which a label's running totals
-// grew, beyond those that its records name. No Node imports: the page uses this too.
+// grew, beyond those that its records name.
 
 /** Records come in any order, so each leaves a row. These are its columns, by type. */
 const WHOLE = { series: 0, number: 1, target: 2, requests: 3, ms: 4, slow: 5 };

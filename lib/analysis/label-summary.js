@@ -1,7 +1,7 @@
-// Each label's records and slow requests, added up. No Node imports: the page uses this too.
+// Each label's records and slow requests, added up.
 
 const { RequestCounter } = require('./counter');
-const { labelOrTrigger } = require('./label');
+const { isMoment, labelOrTrigger } = require('./label');
 
 /** @import { Header } from '../index' */
 
@@ -72,7 +72,8 @@ class LabelSummaries {
 
   /** @param {{ header: Header, cause: string, culprit: string }} record With its verdict's fields. */
   add({ header, cause, culprit }) {
-    const { id, ms } = header;
+    const { id } = header;
+    const ms = isMoment(header) ? 0 : header.ms;
     this.#latestId = id;
     this.#counter.add(header, true);
     if (header.trigger === 'counts') return;

@@ -1,4 +1,4 @@
-// Whose a record is. No Node imports: the page uses this too.
+// Whose a record is, and when.
 
 /** @import { Header } from '../index' */
 
@@ -17,4 +17,11 @@ function labelOf({ label, trigger, blame, ms }) {
 /** What to file a record under: its label, or else its trigger. @param {Header} header */
 const labelOrTrigger = (header) => labelOf(header) ?? header.trigger;
 
-module.exports = { labelOf, labelOrTrigger };
+/** Whether a record is about a moment, which is its window's end. The window only shows what came before. @param {Header} header */
+const isMoment = ({ trigger, fatal }) =>
+  trigger === 'crash' || trigger === 'memory' || fatal === true;
+
+/** When a record's subject began, in milliseconds since 1970. @param {Header} header */
+const timeOf = (header) => Date.parse(header.start) + (isMoment(header) ? header.ms : 0);
+
+module.exports = { isMoment, timeOf, labelOf, labelOrTrigger };

@@ -1,25 +1,30 @@
 // Groups records into problems by cause and culprit, and ranks them by the time that people waited.
-// No Node imports: the page uses this too.
 
-const { RequestCounter, splitId } = require('./counter');
-const { labelOf } = require('./label');
+const { RequestCounter } = require('./counter');
+const { isOfHang, turnOf } = require('./hangs');
+const { waiterOf, withoutPorts } = require('./judge');
+const { labelOf, timeOf } = require('./label');
 const { Places } = require('./places');
 const { requestsOf } = require('./requests');
-const { TimeChart } = require('./time-chart');
+const { Tally } = require('./tally');
 
 /** @import { Header } from '../index' */
+/** @import { Judged } from './judge' */
 /** @import { Batch } from './requests' */
-
-/** @typedef {{ header: Header, cause: string, culprit: string }} Judged A record, with its verdict's fields. */
 
 /**
  * @typedef {object} Problem
- * @property {string} key As problemKey() gives it for its records.
+ * @property {string} key The first of the next.
+ * @property {string[]} keys As problemKey() gives them for its records. There are several where a port changed.
+ * @property {(typeof KINDS)[number]} kind `routine` is a route that always waits about as long, as a long poll does.
  * @property {string} cause `limit` for rate-limited requests whose cause is not known.
  * @property {string} culprit As its latest record spells it.
  * @property {string[]} labels Those that waited, longest first, then those that only held the loop.
- * @property {{ label: string, requests: number, waitedMs: number, traffic?: number }[]} routes
- *   Those that waited. `traffic` is all of the label's requests, where that is known.
+ * @property {{ label: string, requests: number, waitedMs: number, traffic?: number, normalMs?: number }[]} routes
+ *   Those that waited. `traffic` is all of the label's requests, and `normalMs` their time before, where known.
+ * @property {{ caller: string, ms: number }[]} callers Of the culprit, in its records.
+ * @property {number} estimated How many of its requests were rate-limited.
+ * @property {number} open How many were open when a process was stopped.
  * @property {number} requests
  * @property {number} waitedMs
  * @property {number} records
@@ -27,6 +32,7 @@ const { TimeChart } = require('./time-chart');
  * @property {number} last
  * @property {string} exampleId Its longest record, and a request's if it has one.
  * @property {string} [exampleFile]
+ * @property {string} [verdict] The example's.
  * @property {import('./places').Peculiarity[]} only
  * @property {number[]} chart The waited time in equal spans, from the log's `from` to its `to`.
  */
@@ -42,6 +48,9 @@ const { TimeChart } = require('./time-chart');
  * @property {boolean} estimated Some headers have no exact counts.
  */
 
+/** In the order of their ranks. */
+const KINDS = /** @type {const} */ (['death', 'memory', 'hang', 'slow', 'routine']);
+
 const CHART_COLUMNS = 24;
 /** Past these, memory would follow the size of a log whose names never repeat. */
 const MAX_PROBLEMS = 5000;
@@ -51,65 +60,33 @@ const OTHER_LABELS = '(others)';
 
 const UNKNOWN = { cause: 'limit', culprit: 'rate-limited, cause not known' };
 
-/** @param {Header} header */
-const wasRequested = ({ trigger }) => trigger === 'manual' || trigger === 'signal';
-
-/** Whether a record is one of the several that a hang's turn leaves. @param {Header} header */
-const isOfHang = ({ trigger, ms, turnMs = 0 }) => trigger === 'hang' || turnMs > ms + 1;
+/** A signal that ended a process was no request for a record. @param {Judged} record */
+const wasRequested = ({ header: { trigger }, place }) =>
+  trigger === 'manual' || (trigger === 'signal' && !place);
 
 /**
  * What the records of one problem share, or undefined for a record that is not ranked. A deploy
  * moves lines, so they count only where a function has no name to go by.
  * @param {Judged} record
  */
-function problemKey({ header, cause, culprit }) {
-  if (header.startup || wasRequested(header) || header.trigger === 'counts') return undefined;
+function problemKey(record) {
+  const { header, cause, culprit } = record;
+  if (header.startup || wasRequested(record) || header.trigger === 'counts') return undefined;
   const nameless = culprit.includes('(anonymous)');
   return `${cause} ${nameless ? culprit : culprit.replace(/(\.[cm]?[jt]sx?)(:\d+)+/g, '$1')}`;
-}
-
-/** One problem so far. */
-class Tally {
-  records = 0;
-  requests = 0;
-  waitedMs = 0;
-  /** The length of its hangs that had requests open. */
-  hungMs = 0;
-  first = Infinity;
-  last = -Infinity;
-  example = { id: '', file: /** @type {string | undefined} */ (undefined), rank: -1, ms: 0 };
-  /** @type {Map<string, { label: string, requests: number, waitedMs: number }>} */
-  routes = new Map();
-  places = new Places();
-  chart = new TimeChart();
-
-  /** @param {string} key @param {{ cause: string, culprit: string }} verdict */
-  constructor(key, { cause, culprit }) {
-    this.key = key;
-    this.cause = cause;
-    this.culprit = culprit;
-  }
-
-  /** @param {number} at @param {number} ms */
-  see(at, ms) {
-    this.first = Math.min(this.first, at);
-    this.last = Math.max(this.last, at);
-    // An event of no length, such as a crash, still shows in the chart.
-    this.chart.add(at, Math.max(ms, Number.EPSILON));
-  }
-
-  /** @param {Header} header @param {string} [file] */
-  offerExample({ id, trigger, ms, clipped }, file) {
-    const rank = (trigger === 'slow' ? 2 : 0) + (clipped ? 0 : 1);
-    if ((rank - this.example.rank || ms - this.example.ms) > 0)
-      this.example = { id, file, rank, ms };
-  }
 }
 
 class Problems {
   /** @type {Map<string, Tally>} */
   #tallies = new Map();
   #unknown = new Tally(`${UNKNOWN.cause} ${UNKNOWN.culprit}`, UNKNOWN);
+  /** Rate-limited requests that no record is said to be like, by label. @type {Map<string, Tally>} */
+  #unexplained = new Map();
+  /** By a wait without its port, with who waits there. @type {Map<string, Tally>} */
+  #byWaiter = new Map();
+  /** How long each function or wait took in each place, culprit or not. @type {Map<string, Places>} */
+  #subjects = new Map();
+  #gaps;
   /** Takes what belongs to records that are not ranked. */
   #unranked = new Tally('', UNKNOWN);
   #places = new Places();
@@ -132,8 +109,9 @@ class Problems {
    */
   constructor({ gaps, wantsLabel = () => true } = {}) {
     this.#wantsLabel = wantsLabel;
+    this.#gaps = gaps;
     this.#counter = new RequestCounter(
-      (batch, tally, at) => this.#count(batch, tally ?? this.#unknown, at),
+      (batch, tally, at) => this.#count(batch, tally ?? this.#unexplainedOf(batch.label), at),
       { gaps },
     );
   }
@@ -141,25 +119,27 @@ class Problems {
   /** @param {Judged & { file?: string }} record */
   add(record) {
     const { header } = record;
-    const at = Date.parse(header.start);
+    const at = timeOf(header);
     const log = this.#log;
     log.records++;
     log.from = Math.min(log.from, at);
     log.to = Math.max(log.to, at);
     if (header.startup) log.startups++;
-    else if (wasRequested(header)) log.requested++;
+    else if (wasRequested(record)) log.requested++;
     this.#places.add(header);
+    for (const [subject, ms] of record.times ?? []) {
+      if (!this.#subjects.has(subject) && this.#subjects.size < MAX_PROBLEMS)
+        this.#subjects.set(subject, new Places());
+      this.#subjects.get(subject)?.add(header, ms);
+    }
 
     if (isOfHang(header)) {
-      const { id, turn, turnMs = 0, blocked } = header;
-      const key = `${splitId(id).name} ${turn}`;
+      const { turnMs = 0, blocked } = header;
+      const key = turnOf(header);
       const hang = this.#hangs.get(key) ?? { reachedMs: 0 };
       this.#hangs.set(key, hang);
       if (!blocked) hang.reachedMs = Math.max(hang.reachedMs, turnMs);
-      else if (turnMs >= (hang.blocked?.header.turnMs ?? 0)) {
-        const { file, cause, culprit } = record;
-        hang.blocked = { header, file, cause, culprit };
-      }
+      else if (turnMs >= (hang.blocked?.header.turnMs ?? 0)) hang.blocked = record;
     }
     if (!header.blocked) this.#rank(record);
   }
@@ -167,20 +147,21 @@ class Problems {
   /** @param {Judged & { file?: string }} record */
   #rank(record) {
     const { header, file } = record;
-    const at = Date.parse(header.start);
+    const at = timeOf(header);
     const batches = requestsOf(header);
     if (batches.some(({ relation }) => relation === 'limit')) {
-      this.#unknown.offerExample({ ...header, trigger: 'counts', ms: 0 }, file);
+      this.#unknown.offerExample({ header: { ...header, trigger: 'counts', ms: 0 }, file });
     }
     const key = problemKey(record);
     const tally = key === undefined ? this.#unranked : this.#tally(key, record);
-    if (at >= tally.last && tally.key === key) tally.culprit = record.culprit;
-    tally.records++;
-    tally.places.add(header);
-    tally.offerExample(header, file);
+    if (at >= tally.last && key && tally.keys.includes(key)) tally.culprit = record.culprit;
+    tally.add(record);
     this.#countsOwn = header.trigger === 'slow' && this.#wantsLabel(header.label ?? header.trigger);
     this.#counter.add(header, tally);
-    if (header.trigger !== 'slow') this.#addHeldLoop(header, batches, tally, at);
+    if (header.trigger === 'signal') this.#addStopped(record, tally, at);
+    else if (header.trigger !== 'slow') this.#addHeldLoop(header, batches, tally, at);
+    const route = tally.routes.get(header.label ?? '');
+    if (route && header.route?.normalMs !== undefined) route.normalMs ??= header.route.normalMs;
   }
 
   /** Call it once, after the last record. @returns {Ranking} */
@@ -193,11 +174,60 @@ class Problems {
       }
     }
     this.#counter.finish();
-    const problems = [...this.#tallies.values(), this.#unknown]
+    const tallies = [...new Set(this.#tallies.values())];
+    this.#estimate(tallies);
+    const rank = (/** @type {Problem} */ { kind }) => KINDS.indexOf(kind);
+    const problems = [...tallies, this.#unknown]
       .filter(({ first }) => first !== Infinity)
       .map((tally) => this.#describe(tally))
-      .sort((a, b) => b.waitedMs - a.waitedMs || b.last - a.last || (a.key < b.key ? -1 : 1));
+      .sort(
+        (a, b) =>
+          rank(a) - rank(b) ||
+          b.waitedMs - a.waitedMs ||
+          b.last - a.last ||
+          (a.key < b.key ? -1 : 1),
+      );
     return { problems, ...this.#log, estimated: this.#counter.estimated };
+  }
+
+  /** @param {string} label */
+  #unexplainedOf(label) {
+    if (!this.#unexplained.has(label) && this.#unexplained.size < MAX_PROBLEMS)
+      this.#unexplained.set(label, new Tally('', UNKNOWN));
+    return this.#unexplained.get(label) ?? this.#unknown;
+  }
+
+  /** Gives rate-limited requests to the problem that held their label longest. @param {Tally[]} tallies */
+  #estimate(tallies) {
+    for (const [label, limited] of this.#unexplained) {
+      const waited = (/** @type {Tally} */ { routes }) => routes.get(label)?.waitedMs ?? 0;
+      const likely = tallies.reduce(
+        (best, tally) => (waited(tally) > waited(best) ? tally : best),
+        this.#unknown,
+      );
+      for (const sums of limited.first === Infinity ? [] : [likely, this.#route(likely, label)]) {
+        sums.requests += limited.requests;
+        sums.waitedMs += limited.waitedMs;
+      }
+      likely.estimated += limited.requests;
+      likely.first = Math.min(likely.first, limited.first);
+      likely.last = Math.max(likely.last, limited.last);
+      likely.chart.addAll(limited.chart);
+    }
+  }
+
+  /** They may have been counted already, as stuck. @param {Judged} record @param {Tally} tally @param {number} at */
+  #addStopped({ header, place }, tally, at) {
+    const groups = (header.stuck ?? []).filter(
+      ({ what, site, label }) =>
+        place && what === place.what && site === place.site && this.#wantsLabel(label),
+    );
+    for (const { label, count, oldestMs } of groups) {
+      this.#route(tally, label);
+      tally.open += count;
+      tally.leastMs += oldestMs;
+      tally.see(at, oldestMs);
+    }
   }
 
   /**
@@ -215,7 +245,7 @@ class Problems {
       .reduce((sum, batch) => sum + batch.ms, 0);
     const held = trigger === 'stall' || trigger === 'hang' ? Math.max(0, ms - counted) : 0;
     // Requests that were open in a hang are counted when they end, unless the process dies first.
-    if (isOfHang(header) && inFlight.length > 0) tally.hungMs += held;
+    if (isOfHang(header) && inFlight.length > 0) tally.leastMs += held;
     else tally.waitedMs += held;
     tally.see(at, held);
   }
@@ -228,12 +258,18 @@ class Problems {
       sums.requests += requests;
       sums.waitedMs += ms;
     }
+    if (relation === 'limit') tally.estimated += requests;
     tally.see(at, ms);
   }
 
   /** @param {string} key @param {Judged} record @returns {Tally} */
   #tally(key, record) {
     const known = this.#tallies.get(key);
+    // Where one function of one route calls a host, its port may change, and it is the same service.
+    const host = withoutPorts(record.culprit);
+    const waiter =
+      host === record.culprit ? '' : `${host} ${record.header.label} ${waiterOf(record)}`;
+    if (known && waiter && this.#byWaiter.size < MAX_ROUTES) this.#byWaiter.set(waiter, known);
     if (known) return known;
     if (this.#tallies.size >= MAX_PROBLEMS && record.culprit !== OTHER_CULPRITS) {
       return this.#tally(`${record.cause} ${OTHER_CULPRITS}`, {
@@ -241,8 +277,10 @@ class Problems {
         culprit: OTHER_CULPRITS,
       });
     }
-    const tally = new Tally(key, record);
+    const tally = this.#byWaiter.get(waiter) ?? new Tally(key, record);
+    if (!tally.keys.includes(key)) tally.keys.push(key);
     this.#tallies.set(key, tally);
+    if (waiter) this.#byWaiter.set(waiter, tally);
     return tally;
   }
 
@@ -260,14 +298,24 @@ class Problems {
 
   /** @param {Tally} tally @returns {Problem} */
   #describe(tally) {
-    const { key, cause, culprit, requests, records, first, last, example } = tally;
+    const { keys, kind, cause, culprit, requests, records, first, last, example, open } = tally;
     const routes = [...tally.routes.values()].sort(
       (a, b) => b.waitedMs - a.waitedMs || (a.label < b.label ? -1 : 1),
     );
     // A single event is on one host and in one release, whatever its cause.
-    const repeated = Math.max(requests, records) > 1;
+    // And where a filter has picked among the records, those that would tell otherwise may be missing.
+    const telling = Math.max(requests, records) > 1 && !this.#gaps;
+    const times = this.#subjects.get(tally.subject ?? '');
     return {
-      key,
+      key: keys[0],
+      keys,
+      kind,
+      open,
+      estimated: tally === this.#unknown ? 0 : tally.estimated,
+      callers: Array.from(tally.callers, ([caller, ms]) => ({ caller, ms })).sort(
+        (a, b) => b.ms - a.ms,
+      ),
+      verdict: example.verdict,
       cause,
       culprit,
       labels: routes.map(({ label }) => label),
@@ -275,13 +323,15 @@ class Problems {
         .filter((route) => route.requests > 0)
         .map((route) => ({ ...route, traffic: this.#counter.knownTraffic(route.label) })),
       requests,
-      waitedMs: Math.max(tally.waitedMs, tally.hungMs),
+      waitedMs: Math.max(tally.waitedMs, tally.leastMs),
       records,
       first,
       last,
       exampleId: example.id,
       exampleFile: example.file,
-      only: repeated ? tally.places.peculiarIn(this.#places) : [],
+      only: telling
+        ? tally.places.peculiarIn(this.#places).filter((one) => !times?.isAlikeBeyond(one))
+        : [],
       chart: tally.chart.columns(this.#log.from, this.#log.to, CHART_COLUMNS),
     };
   }

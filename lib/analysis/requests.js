@@ -1,52 +1,13 @@
-// Which slow requests one record counts, and how an id relates to it. No Node imports: the page
-// uses this too.
+// Which slow requests one record counts, and how an id relates to it.
 
-/** @import { Folded, Header } from '../index' */
+const { foldedOf } = require('../format/upgrade');
 
-/**
- * Those of `folded`, and two more. `own`: the record's own request. `overlap`: the header does not
- * say why they were folded, and they may only have been slow at the same time.
- * @typedef {Folded['relation'] | 'own' | 'overlap'} Relation
- */
+/** @import { Header } from '../index' */
+/** @import { Counted } from '../format/upgrade' */
 
-/**
- * Some slow requests of one label.
- * @typedef {object} Batch
- * @property {string} label
- * @property {number} requests
- * @property {number} ms Their lengths, added up.
- * @property {Relation} relation
- * @property {string} [like] With `limit`: the id of a record that has their cause.
- * @property {true} [estimated] The header gives neither their label nor their lengths.
- */
+/** `own` is the record's own request. @typedef {Counted['relation'] | 'own'} Relation */
 
-/** The label of requests of which a header gives only the number. */
-const UNKNOWN_LABEL = '(not recorded)';
-
-/** The most entries that `also` holds. */
-const FULL_ALSO = 20;
-
-/**
- * The triggers that `suppressed` counts and `also` does not list. A list with room to spare holds
- * all that were folded, so the rest were rate-limited, and could be anyone's. A full list has
- * every label once before any has a second place, so a list of one label speaks for the rest.
- * @param {Header} header
- * @returns {Batch[]}
- */
-function unlisted({ also = [], suppressed = 0, label: own }) {
-  const requests = suppressed - also.length;
-  if (requests <= 0) return [];
-  const listed = also.filter(({ trigger }) => trigger === 'slow');
-  const label = own ?? listed[0]?.label ?? UNKNOWN_LABEL;
-  if (also.length < FULL_ALSO || listed.length === 0) {
-    return [{ label: UNKNOWN_LABEL, requests, ms: 0, relation: 'limit', estimated: true }];
-  }
-  const alike = listed.every((event) => event.label === label);
-  const ms = requests * listed.reduce((least, event) => Math.min(least, event.ms), Infinity);
-  return [
-    { label: alike ? label : UNKNOWN_LABEL, requests, ms, relation: 'overlap', estimated: true },
-  ];
-}
+/** Some slow requests of one label. @typedef {Omit<Counted, 'relation'> & { relation: Relation }} Batch */
 
 /**
  * The slow requests that a record counts: its own first, if it has one. Over a whole log, use
@@ -55,16 +16,11 @@ function unlisted({ also = [], suppressed = 0, label: own }) {
  * @returns {Batch[]}
  */
 function requestsOf(header) {
-  const { trigger, label = trigger, ms, folded, also = [] } = header;
+  const { trigger, label = trigger, ms, afterMs } = header;
+  // The rest of a request that was stuck adds time, but it has been counted.
   /** @type {Batch[]} */
-  const batches = trigger === 'slow' ? [{ label, requests: 1, ms, relation: 'own' }] : [];
-  if (folded) return batches.concat(folded);
-  for (const event of also) {
-    if (event.trigger !== 'slow') continue;
-    const label = event.label ?? event.trigger;
-    batches.push({ label, requests: 1, ms: event.ms, relation: 'overlap' });
-  }
-  return batches.concat(unlisted(header));
+  const own = trigger === 'slow' ? [{ label, requests: afterMs ? 0 : 1, ms, relation: 'own' }] : [];
+  return own.concat(foldedOf(header));
 }
 
 /**
@@ -133,4 +89,4 @@ function describeMatch({ id, relation, label = 'a request', ms, like }) {
   return `${id} is ${label} (${ms} ms): ${how}${like ? `; record ${like} had its cause` : ''}`;
 }
 
-module.exports = { UNKNOWN_LABEL, requestsOf, foldedCount, idIn, findId, describeMatch };
+module.exports = { requestsOf, foldedCount, idIn, findId, describeMatch };

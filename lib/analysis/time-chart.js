@@ -1,4 +1,4 @@
-// Amounts over time, in bounded memory. No Node imports: the page uses this too.
+// Amounts over time, in bounded memory.
 
 const MAX_BUCKETS = 256;
 
@@ -17,6 +17,11 @@ class TimeChart {
       this.#bucketMs *= 2;
       for (const [bucket, sum] of finer) this.#addTo(Math.floor(bucket / 2), sum);
     }
+  }
+
+  /** @param {TimeChart} other */
+  addAll(other) {
+    for (const [bucket, sum] of other.#buckets) this.add(bucket * other.#bucketMs, sum);
   }
 
   /**

@@ -1,4 +1,4 @@
-// Puts a record's stacks in time order. No Node imports: the page uses this too.
+// Puts a record's stacks in time order.
 
 /** In a timeline, the index of time whose stack was filtered out. */
 const HIDDEN = -1;

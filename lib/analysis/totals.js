@@ -1,4 +1,4 @@
-// Self and total time by function, file or package. No Node imports.
+// Self and total time by function, file or package.
 
 const { frameParser } = require('../format/frames');
 

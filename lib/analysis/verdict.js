@@ -1,9 +1,10 @@
-// Why a record was slow, in one sentence. No Node imports: the page uses this too.
+// Why a record was slow, in one sentence.
 
 const { suspects } = require('./culprit');
 const { ending, inCircumstances, withFullHeap } = require('./verdict/endings');
 const { neighbours, ownCode } = require('./verdict/running');
-const { waiting } = require('./verdict/waiting');
+const { counted } = require('./wording');
+const { callingWork, waiting } = require('./verdict/waiting');
 const { share, sum } = require('./verdict/words');
 
 /** @import { Cause, Header } from '../index' */
@@ -16,6 +17,7 @@ const { share, sum } = require('./verdict/words');
  * @property {string} culprit In a few words that are the same for records with the same cause.
  * @property {number} ms How much of the record the cause accounts for.
  * @property {number} [node] The heaviest stack of the function that `text` names first.
+ * @property {Pick<import('../index').Await, 'what' | 'site'>} [place] Where it waited, if that is the cause.
  */
 
 /** @type {readonly string[]} */
@@ -47,7 +49,7 @@ const ENOUGH_REQUESTS = 20;
 function withoutStacks(header) {
   if (header.trigger === 'counts') {
     const requests = (header.folded ?? []).reduce((total, entry) => total + entry.requests, 0);
-    const text = `counts ${requests} slow request${requests === 1 ? '' : 's'} that the rate limit refused a record`;
+    const text = `counts ${counted(requests, 'slow request')} that the rate limit refused a record`;
     return { cause: 'limit', text, culprit: 'the rate limit', ms: 0 };
   }
   if (!header.blocked) return { cause: 'empty', text: 'an empty window', culprit: '', ms: 0 };
@@ -63,6 +65,8 @@ const isForeign = ({ owner }) => owner === '[no request]' || owner.startsWith('[
 function causesOf(header, stacks) {
   const busy = suspects(stacks);
   const others = busy.filter(isForeign);
+  const own = busy.filter((suspect) => !isForeign(suspect));
+  const calling = new Set(callingWork(header, stacks, own));
   const delays = neighbours(header, stacks, others);
   const { gc = 0, idle = 0, unsampled = 0 } = header.spent ?? {};
   /** @type {Verdict[]} */
@@ -70,11 +74,11 @@ function causesOf(header, stacks) {
     ...ownCode(
       header,
       stacks,
-      busy.filter((suspect) => !isForeign(suspect)),
+      own.filter((suspect) => !calling.has(suspect)),
     ),
     ...delays,
     // While others ran without delaying it, it was waiting.
-    waiting(header, stacks, idle + sum(others) - sum(delays)),
+    waiting(header, stacks, idle + sum(others) - sum(delays), sum([...calling])),
     {
       cause: 'gc',
       text: `${share(gc, header, 'garbage collection')}${withFullHeap(header)}`,
@@ -93,8 +97,9 @@ function causesOf(header, stacks) {
 
 /** @param {Header} header */
 function usually({ ms, route }) {
-  const unusual = route && route.requests >= ENOUGH_REQUESTS && route.typicalMs < ms / 2;
-  return unusual ? ` (${ms} ms, usually ${Number(route.typicalMs.toPrecision(2))})` : '';
+  const usual =
+    route?.normalMs ?? (route && route.requests >= ENOUGH_REQUESTS ? route.typicalMs : ms);
+  return usual < ms / 2 ? ` (${ms} ms, usually ${Number(usual.toPrecision(2))})` : '';
 }
 
 /**

@@ -1,4 +1,4 @@
-// What waiting stacks say: what was waited for, and where. No Node imports: the page uses this too.
+// What waiting stacks say: what was waited for, and where.
 
 const { frameParser } = require('../format/frames');
 

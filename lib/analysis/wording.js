@@ -1,9 +1,16 @@
-// A problem's figures in words. No Node imports: the page uses this too.
+// A problem's figures in words.
 
 /** @import { Problem } from './problems' */
 
 /** `12,345`. @param {number} count */
 const formatCount = (count) => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
+
+/** `1 record`, `2,000 records`. @param {number} count @param {string} noun */
+const counted = (count, noun) =>
+  `${count % 1 ? Number(count.toPrecision(3)) : formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+/** @param {number} bytes */
+const megabytes = (bytes) => Math.round(bytes / 2 ** 20);
 
 /** `812 ms`, `4.2 s`, `13.5 min` or `2.1 h`. @param {number} ms */
 function formatDuration(ms) {
@@ -13,12 +20,16 @@ function formatDuration(ms) {
 }
 
 /** `GET /a: 120 of 4,000 (3%)`. @param {Problem['routes'][number]} route */
-function describeRoute({ label, requests, traffic }) {
-  if (traffic === undefined) return `${label}: ${formatCount(requests)}`;
+function describeRoute({ label, requests, waitedMs, traffic, normalMs }) {
+  const change =
+    normalMs === undefined
+      ? ''
+      : `, from ${Number(normalMs.toPrecision(2))} ms to ${formatDuration(waitedMs / requests)}`;
+  if (traffic === undefined) return `${label}: ${formatCount(requests)}${change}`;
   const share = Number(((100 * requests) / traffic).toPrecision(2));
   // Rounding must not say "all" of less.
   const percent = requests < traffic ? Math.min(share, 99) : share;
-  return `${label}: ${formatCount(requests)} of ${formatCount(traffic)} (${percent}%)`;
+  return `${label}: ${formatCount(requests)} of ${formatCount(traffic)} (${percent}%)${change}`;
 }
 
 /** `only in release=1.1 and host=a or b`, or ''. @param {Problem['only']} only */
@@ -27,4 +38,32 @@ function describeOnly(only) {
   return places.length > 0 ? `only in ${places.join(' and ')}` : '';
 }
 
-module.exports = { formatCount, formatDuration, describeRoute, describeOnly };
+const MARKS = { death: 'DIED', memory: 'MEMORY', hang: 'HUNG', slow: '', routine: '' };
+
+/** What sets a problem above the others, or ''. @param {Problem} problem */
+const markOf = ({ kind }) => MARKS[kind];
+
+/** What else a reader must know of a problem, in short sentences. @param {Problem} problem */
+function remarksOn({ kind, callers, estimated, open, labels }) {
+  const from = callers.map(({ caller, ms }) => `${caller} (${formatDuration(ms)})`);
+  return [
+    from.length > 1 &&
+      `called from ${from.slice(0, 3).join(' and ')}${from.length > 3 ? ` and ${from.length - 3} more` : ''}`,
+    open > 0 && `${formatCount(open)} still open when the process was stopped`,
+    estimated > 0 &&
+      `for ${formatCount(estimated)} that were rate-limited, the cause is an estimate`,
+    kind === 'routine' &&
+      `it always waits about as long: if it is meant to, exempt it with slowMsByLabel: { ${JSON.stringify(labels[0])}: false }`,
+  ].flatMap((remark) => remark || []);
+}
+
+module.exports = {
+  counted,
+  megabytes,
+  formatCount,
+  formatDuration,
+  describeRoute,
+  describeOnly,
+  markOf,
+  remarksOn,
+};

@@ -1,4 +1,4 @@
-// What the text of a frame says. No Node imports: the page uses this too.
+// What the text of a frame says.
 
 /**
  * `label` is a bracketed frame such as `[GET /users]` or `[own]`. `native` is any frame with no
@@ -25,9 +25,13 @@ const SPECIAL = new Map([
   ['(truncated)', 'unknown'],
 ]);
 
+/** The recorder's own files, also where it is linked or bundled, and so not under `node_modules`. */
+const RECORDER =
+  /(?:^|\/)lib\/recorder\/(?:(?:engine|host|requests|triggers)\/|(?:run|clock)\.js$)/;
+
 /** The innermost package that a path lies in, or ''. @param {string} file */
 function packageOf(file) {
-  if (!file.includes('node_modules')) return '';
+  if (!file.includes('node_modules')) return RECORDER.test(file) ? 'windowprof' : '';
   const parts = file.split(/[\\/]/);
   const at = parts.lastIndexOf('node_modules');
   if (at < 0 || at === parts.length - 1) return '';

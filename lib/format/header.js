@@ -39,6 +39,15 @@ const folded = shape({
   ids: optional(list(lengthAndIds)),
 });
 
+const group = shape({
+  label: text,
+  what: optional(text),
+  site: optional(text),
+  from: optional(text),
+  count: amount,
+  oldestMs: amount,
+});
+
 const isHeader = shape({
   windowprof: Number.isInteger,
   id: text,
@@ -53,7 +62,7 @@ const isHeader = shape({
   host: optional(text),
   cwd: optional(text),
   tags: optional(values(scalar)),
-  http: optional(shape(scalars('method', 'status', 'traceId', 'requestId', 'lagMs'))),
+  http: optional(shape(scalars('method', 'status', 'traceId', 'requestId', 'lagMs', 'grpcStatus'))),
   inFlight: optional(list(shape({ ...labelled, waiting: optional(text) }))),
   also: optional(
     list(
@@ -71,9 +80,25 @@ const isHeader = shape({
   awaits: optional(
     list(shape({ what: optional(text), site: optional(text), count: amount, ms: amount })),
   ),
+  stuck: optional(list(group)),
+  holders: optional(list(group)),
+  afterMs: optional(amount),
+  allocations: optional(
+    shape({
+      sinceMs: amount,
+      bytes: amount,
+      stacks: list(shape({ frames: list(text), bytes: amount })),
+    }),
+  ),
   folded: optional(list(folded)),
   route: optional(
-    shape({ requests: amount, slow: amount, slowMs: amount, typicalMs: optional(amount) }),
+    shape({
+      requests: amount,
+      slow: amount,
+      slowMs: amount,
+      typicalMs: optional(amount),
+      normalMs: optional(amount),
+    }),
   ),
   load: optional(shape({ requests: amount, typicalMs: amount, longestMs: optional(amount) })),
   memory: optional(
@@ -83,6 +108,13 @@ const isHeader = shape({
       rss: amount,
       oldUsed: optional(amount),
       oldLimit: optional(amount),
+      ...Object.fromEntries(
+        ['external', 'growingMs', 'containerLimit', 'containerUsed'].map((key) => [
+          key,
+          optional(amount),
+        ]),
+      ),
+      grew: optional(text),
     }),
   ),
   error: optional(shape({ name: text, code: scalar, frame: optional(text) })),
@@ -103,4 +135,31 @@ function isTimeline(timeline, stacks) {
   return true;
 }
 
-module.exports = { isHeader, isStackList, isTimeline };
+const TIERS = /** @type {const} */ (['interpreted', 'baseline', 'optimized']);
+
+/**
+ * The `lines` and `tiers` of a closing line or a JSON record, without what makes no sense.
+ * @param {any} closing @param {number} stacks How many the record has.
+ * @returns {Pick<import('../index').ProfileRecord, 'lines' | 'tiers'>}
+ */
+function leavesOf({ lines, tiers }, stacks) {
+  /** @param {unknown} entries @param {Check} check */
+  const kept = (entries, check) =>
+    Array.isArray(entries)
+      ? entries.filter(
+          (one) =>
+            Array.isArray(one) &&
+            Number.isInteger(one[0]) &&
+            one[0] >= 0 &&
+            one[0] < stacks &&
+            check(one[1]) &&
+            amount(one[2]),
+        )
+      : undefined;
+  return {
+    lines: kept(lines, (line) => Number.isInteger(line) && line > 0),
+    tiers: kept(tiers, (tier) => TIERS.includes(tier)),
+  };
+}
+
+module.exports = { TIERS, leavesOf, isHeader, isStackList, isTimeline };

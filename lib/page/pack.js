@@ -4,13 +4,15 @@
 /** @import { Packed, PackedLog, Stacks } from './browser/types' */
 const path = require('node:path');
 const { suspects } = require('../analysis/culprit');
-const { verdict } = require('../analysis/verdict');
+const { joinHangs } = require('../analysis/hangs');
+const { judge } = require('../analysis/judge');
+const { leavesByFunction } = require('../analysis/leaves');
+const { sourceReader } = require('../tools/reader/source-lines');
 const { waitAt } = require('../analysis/waits');
-const { counted } = require('../tools/reader/log');
+const { counted } = require('../analysis/wording');
 const { graft } = require('./graft');
 const { TOO_SMALL } = require('./browser/model/reserved');
 const { prune } = require('./prune');
-const { joinHangs } = require('./turns');
 
 /**
  * @typedef {object} PackOptions
@@ -25,7 +27,7 @@ const { joinHangs } = require('./turns');
 
 /**
  * The frame to blame for a busy stack.
- * @param {Entry['tree']} tree
+ * @param {import('../analysis/culprit').Tree} tree
  * @param {number} node
  */
 function runningAt(tree, node) {
@@ -35,14 +37,32 @@ function runningAt(tree, node) {
 
 /**
  * A record's verdict, and the frame that it blames.
- * @param {RecordEntry} record
+ * @param {import('../analysis/hangs').RecordEntry} record
  */
-function judge(record) {
-  const { tree, header } = record;
-  const { cause, culprit, text, node } = verdict(record);
-  const frame = node ? (waitAt(tree, node)?.site ?? runningAt(tree, node)) : undefined;
-  const blamed = frame === undefined ? undefined : tree.frames[frame];
-  return { header, cause, culprit, verdict: text, blamed };
+function withBlamed(record) {
+  const { tree } = record;
+  const { node, ...judged } = judge(record);
+  const wait = node ? waitAt(tree, node) : undefined;
+  const frame = node
+    ? wait
+      ? (wait.site ?? tree.frame[tree.parent[node]])
+      : runningAt(tree, node)
+    : undefined;
+  return {
+    ...judged,
+    verdict: judged.verdict ?? '',
+    blamed: frame === undefined ? undefined : tree.frames[frame],
+  };
+}
+
+/** The text of each line that the records name, by frame and line. @param {Entry[]} entries @param {PackedLog} packed */
+function sourcesOf(entries, { records }) {
+  const sourceOf = sourceReader(new Set(entries.map(({ header }) => header?.cwd ?? '.')));
+  /** @type {Record<string, string>} */
+  const texts = {};
+  for (const { leaves } of records)
+    for (const [frame, line] of leaves.lines) texts[`${line} ${frame}`] ??= sourceOf(frame, line);
+  return texts;
 }
 
 /**
@@ -53,7 +73,7 @@ function organize(entries) {
   const incidents = joinHangs(
     /** @type {RecordEntry[]} */ (entries.filter(({ header }) => header)),
   );
-  const records = incidents.flatMap(({ record, hang }) => (hang ? [record, hang] : [record]));
+  const records = incidents.map(({ record }) => record);
   const plain = entries.filter(({ header }) => !header);
   return {
     /** @type {Stacks[]} */
@@ -63,12 +83,13 @@ function organize(entries) {
       let next = 0;
       return {
         sources: [...new Set(entries.map(({ file }) => file))].map((file) => path.basename(file)),
-        unit: entries.some(({ unit }) => unit === 'ms') ? 'ms' : 'samples',
+        unit: entries.some(({ unit }) => unit === 'ms') ? 'ms' : entries[0].unit,
         records: incidents.map(({ record, parts, hang }) => ({
-          ...judge(record),
+          ...withBlamed(record),
+          leaves: leavesByFunction(record),
           ...pruned[next++],
-          hang: hang && pruned[next++],
-          parts: parts.length > 1 ? parts.map(judge) : undefined,
+          hang,
+          parts: parts.length > 1 ? parts.map(withBlamed) : undefined,
         })),
         plain: pruned.slice(records.length),
       };
@@ -120,6 +141,7 @@ function pack(entries, options = {}) {
     ...packed,
     title: title ?? packed.sources.join(', '),
     reverse,
+    sourceLines: sourcesOf(entries, packed),
     filters,
     notes: [...notes, ...merging],
     frames: pruned.frames,

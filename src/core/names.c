@@ -67,3 +67,22 @@ void wp_names_destroy(wp_names* names) {
   wp_index_destroy(&names->index, names->budget);
   *names = (wp_names){.budget = names->budget};
 }
+
+bool wp_name_is_applications(const wp_name* name) {
+  /* lib/format/frames.js has the same rule. */
+  static const char* const foreign[] = {"(node:",
+                                        "(wasm:",
+                                        "node_modules/",
+                                        "lib/recorder/engine/",
+                                        "lib/recorder/host/",
+                                        "lib/recorder/requests/",
+                                        "lib/recorder/triggers/",
+                                        "lib/recorder/run.js",
+                                        "lib/recorder/clock.js"};
+  const char* place = strstr(name->bytes, " (");
+  if (place == NULL || name->bytes[name->size - 1] != ')') return false;
+  for (size_t i = 0; i < sizeof(foreign) / sizeof(*foreign); i++) {
+    if (strstr(place, foreign[i]) != NULL) return false;
+  }
+  return true;
+}

@@ -34,4 +34,7 @@ void wp_names_release(wp_names* names, uint32_t id);
 /* Frees every name, whatever its references, and leaves an empty table. */
 void wp_names_destroy(wp_names* names);
 
+/* Whether a frame has a file that is neither Node's nor a package's. */
+bool wp_name_is_applications(const wp_name* name);
+
 #endif

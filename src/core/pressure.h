@@ -18,6 +18,18 @@ typedef struct {
   wp_time full_since; /* 0 unless it is nearly full. */
   bool reported;      /* And it has not had room since. */
   wp_time quiet_until;
+
+  unsigned
+      rises; /* Full collections that kept more than any before, since the heap was last level. */
+  unsigned plateaus; /* Those since then that did not. */
+  size_t peak;
+  wp_time peak_at;
+  size_t base; /* What was kept before the first rise, and when. */
+  wp_time base_at;
+
+  size_t seen; /* The heap's size, garbage and all, at `seen_at`. */
+  wp_time seen_at;
+  wp_time calm_at; /* When it was last seen not to be growing fast. */
 } wp_pressure;
 
 void wp_pressure_collected(wp_pressure* pressure, size_t kept, wp_time now);
@@ -25,6 +37,12 @@ void wp_pressure_collected(wp_pressure* pressure, size_t kept, wp_time now);
 static inline bool wp_pressure_is_high(const wp_pressure* pressure) {
   return pressure->full_since != 0;
 }
+
+/* Whether the heap has kept growing, or grows and is well on its way to the limit. */
+bool wp_pressure_is_suspect(const wp_pressure* pressure);
+
+/* For any measurement of the heap. Keeps `calm_at`. */
+void wp_pressure_seen(wp_pressure* pressure, size_t used, wp_time now);
 
 /* True once for each time that the heap stays nearly full. */
 bool wp_pressure_take_report(wp_pressure* pressure, wp_time now);

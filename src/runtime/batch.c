@@ -22,11 +22,14 @@ void wp_batch_strip(wp_batch* batch) {
   free(batch->spans.items);
   free(batch->marks);
   free(batch->sleeps);
+  free(batch->tiers);
   batch->spans = (wp_spans){0};
   batch->marks = NULL;
   batch->mark_count = 0;
   batch->sleeps = NULL;
   batch->sleep_count = 0;
+  batch->tiers = NULL;
+  batch->tier_count = 0;
 }
 
 void wp_batch_destroy(wp_batch* batch) {
@@ -54,6 +57,15 @@ void wp_batch_add_sleep(wp_batch* batch, wp_sleep sleep) {
   if (sleeps == NULL) return;
   batch->sleeps = sleeps;
   sleeps[batch->sleep_count++] = sleep;
+}
+
+void wp_batch_add_tier(void* context, wp_time time, wp_tier tier) {
+  wp_batch* batch = context;
+  wp_tier_tick* tiers =
+      wp_grow(NULL, batch->tiers, &batch->tier_capacity, batch->tier_count + 1, sizeof(*tiers));
+  if (tiers == NULL) return;
+  batch->tiers = tiers;
+  tiers[batch->tier_count++] = (wp_tier_tick){time, tier};
 }
 
 wp_time wp_batch_clock_offset(const wp_batch* batch) {

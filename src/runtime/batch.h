@@ -4,6 +4,7 @@
 #define WP_RUNTIME_BATCH_H
 
 #include "core/history/spans.h"
+#include "core/tier.h"
 #include "v8/sampler.h"
 
 /* `owner` runs from `time` until the next mark. */
@@ -11,6 +12,11 @@ typedef struct {
   wp_time time;
   uint32_t owner;
 } wp_mark;
+
+typedef struct {
+  wp_time time;
+  wp_tier tier;
+} wp_tier_tick;
 
 /* How long a call of ours took, in which V8 may take a sample that says nothing about the host. */
 typedef struct {
@@ -38,6 +44,9 @@ typedef struct wp_batch {
   wp_sleep* sleeps; /* In time order, and at most one for each interval. */
   size_t sleep_count;
   size_t sleep_capacity;
+  wp_tier_tick* tiers; /* In time order. */
+  size_t tier_count;
+  size_t tier_capacity;
 
   /* Found by the recorder. */
   size_t call_count;
@@ -58,6 +67,9 @@ void wp_batch_mark(wp_batch* batch, wp_mark mark, size_t max_marks);
 
 /* For lack of memory it does nothing, and the call's time is then unsampled. */
 void wp_batch_add_sleep(wp_batch* batch, wp_sleep sleep);
+
+/* For wp_tiers_take(). For lack of memory it does nothing. */
+void wp_batch_add_tier(void* batch, wp_time time, wp_tier tier);
 
 /* What to add to the profile's times to get uv_hrtime()'s. They are one clock on Linux, but drift
  * apart when a Mac sleeps. */

@@ -1,13 +1,16 @@
 #include "runtime/endings.h"
 
 static void publish(wp_endings* endings, wp_heap_size size) {
-  const wp_pressure* pressure = &endings->pressure;
+  wp_pressure* pressure = &endings->pressure;
+  wp_pressure_seen(pressure, size.used, wp_now());
   wp_ledger_set_memory(endings->swap->ledger, (wp_memory){
                                                   .heap_used = size.used,
                                                   .heap_limit = size.limit,
                                                   .old_used = pressure->kept,
                                                   .old_limit = pressure->old_limit,
                                                   .nearly_full = wp_pressure_is_high(pressure),
+                                                  .external = size.external,
+                                                  .calm_at = pressure->calm_at,
                                               });
 }
 
@@ -22,6 +25,7 @@ static void on_collected(void* context, bool forced) {
   wp_pressure_collected(&endings->pressure, size.used, wp_now());
   publish(endings, size);
   endings->just_collected = !forced;
+  endings->has_collected = true;
   wp_sampler_interrupt(endings->swap->sampler);
 }
 
@@ -74,6 +78,9 @@ void wp_endings_check(wp_endings* endings) {
   if (swap->current == NULL) return;
   /* Learns who is running while there is still room on the heap to ask. */
   if (collected && swap->contexts != NULL) wp_contexts_flush(swap->contexts);
+  bool has_collected = endings->has_collected;
+  endings->has_collected = false;
+  wp_leaks_check(&endings->leaks, &endings->pressure, has_collected);
   wp_time now = wp_now();
   if (wp_pressure_take_report(&endings->pressure, now)) {
     ask_for_last_seconds(endings, WP_MEMORY, false, now);
@@ -173,6 +180,7 @@ int wp_endings_start(wp_endings* endings) {
   endings->first_limit = size.limit;
   endings->pressure.old_limit = endings->old_limit = old_limit(&endings->options, size.limit);
   publish(endings, size);
+  wp_leaks_check(&endings->leaks, &endings->pressure, false);
 
   endings->thread = uv_thread_self();
   endings->listener = (wp_death_listener){
@@ -185,6 +193,7 @@ int wp_endings_start(wp_endings* endings) {
 void wp_endings_stop(wp_endings* endings) {
   if (endings->heap == NULL) return;
   wp_fatal_signals_remove(&endings->listener);
+  wp_leaks_stop(&endings->leaks);
   wp_heap_destroy(endings->heap);
   endings->heap = NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "core/pressure.h"
 #include "runtime/fatal_signals.h"
+#include "runtime/leaks.h"
 #include "runtime/swap.h"
 #include "v8/heap.h"
 
@@ -24,6 +25,7 @@ typedef struct {
   wp_swap* swap;
   wp_writer* writer; /* May be NULL. */
   const wp_activities* requests;
+  wp_leaks leaks;
 
   /* These never change once it has started. */
   wp_death_listener listener;
@@ -35,6 +37,7 @@ typedef struct {
   /* The JavaScript thread. */
   wp_pressure pressure;
   bool just_collected; /* No JavaScript has run since V8 had to collect the whole heap. */
+  bool has_collected;  /* The same, even if the application asked for it. */
 } wp_endings;
 
 /* Returns 0 or a libuv error. Stop it either way, before the swap's parts go. */

@@ -11,6 +11,11 @@ typedef struct {
   wp_time reach;   /* Of all its samples. */
   uint32_t name;   /* Its frame, in the history's names, once a sample has needed it. */
   uint32_t deopts; /* How many have been copied. */
+  /* The request or turn that has most of its samples, if any has: its lead while those are counted,
+   * then their number, and how many of them have been given a line. */
+  uint64_t major;
+  uint32_t major_samples;
+  uint32_t lined;
 } call_info;
 
 typedef struct {
@@ -24,6 +29,8 @@ typedef struct {
   size_t path_capacity;
   size_t next_mark;
   size_t next_sleep;
+  size_t next_span;
+  size_t next_tier;
 } ingester;
 
 static int by_time(const void* left, const void* right) {
@@ -109,6 +116,76 @@ static uint32_t owner_at(ingester* in, wp_time time) {
   return in->next_mark == 0 ? WP_UNKNOWN_OWNER : batch->marks[in->next_mark - 1].owner;
 }
 
+/* The request that a sample is part of, or else its long turn. Times must come in order. */
+static uint64_t party_at(ingester* in, wp_time time) {
+  const wp_spans* spans = &in->batch->spans;
+  uint32_t owner = in->batch->marks == NULL ? 0 : owner_at(in, time);
+  while (in->next_span < spans->count && spans->items[in->next_span].end < time) in->next_span++;
+  if (owner != 0 && owner != WP_UNKNOWN_OWNER) return owner;
+  return in->next_span < spans->count ? (uint64_t)spans->items[in->next_span].turn << 32 : 0;
+}
+
+/* By Boyer and Moore's vote, and then a count. */
+static void find_majors(ingester* in) {
+  for (int pass = 0; pass < 2; pass++) {
+    for (size_t i = 0; i < in->count; i++) {
+      call_info* info = &in->calls[wp_call_id(in->samples[i].call)];
+      uint64_t party = party_at(in, in->samples[i].time);
+      if (pass == 0 && info->major_samples == 0) info->major = party;
+      if (party == info->major) {
+        info->major_samples++;
+      } else if (pass == 0) {
+        info->major_samples--;
+      }
+    }
+    for (size_t id = 0; pass == 0 && id <= in->batch->call_count; id++)
+      in->calls[id].major_samples = 0;
+    in->next_mark = in->next_span = 0;
+  }
+}
+
+static int line_of_leaf(ingester* in, const wp_sample* sample) {
+  call_info* info = &in->calls[wp_call_id(sample->call)];
+  wp_line_hits lines[WP_MAX_LINES];
+  size_t count = wp_line_share_keep(lines, wp_call_lines(sample->call, lines), 0);
+  if (count == 1) return lines[0].line;
+  if (party_at(in, sample->time) != info->major) return 0;
+  uint32_t hits = wp_call_hits(sample->call);
+  uint32_t others = info->samples - info->major_samples;
+  if (hits <= others) return 0;
+  count = wp_line_share_keep(lines, count, others);
+  return wp_line_share_pick(lines, count, info->lined++, hits - others);
+}
+
+/* The line that the application's innermost function was at. For a call, V8 knows it exactly. */
+static uint32_t line_of(ingester* in, const wp_sample* sample) {
+  const wp_call* called = sample->called;
+  int line = 0;
+  for (const wp_call* call = sample->call; call != NULL; call = wp_call_caller(call)) {
+    uint32_t name = name_of(in, call);
+    if (name == 0) break;
+    int defined = wp_call_site(call).line;
+    if (wp_name_is_applications(wp_names_get(&in->history->names, name))) {
+      if (call == sample->call) line = line_of_leaf(in, sample);
+      return line >= defined ? (uint32_t)line : 0;
+    }
+    if (called == NULL) break;
+    /* Where V8 does not know the call's line, it gives the callee's own. */
+    line = wp_call_site(called).line == defined ? 0 : wp_call_site(called).line;
+    called = wp_call_caller(called);
+  }
+  return 0;
+}
+
+static wp_tier tier_of(ingester* in, const wp_sample* sample) {
+  const wp_batch* batch = in->batch;
+  while (in->next_tier < batch->tier_count && batch->tiers[in->next_tier].time <= sample->time)
+    in->next_tier++;
+  const wp_tier_tick* tick = in->next_tier == 0 ? NULL : &batch->tiers[in->next_tier - 1];
+  bool is_its = tick != NULL && sample->time - tick->time < in->history->interval / 2;
+  return is_its && wp_call_site(sample->call).url[0] != '\0' ? tick->tier : WP_NO_TIER;
+}
+
 static wp_kind kind_of(const wp_sample* sample) {
   static const wp_kind kinds[] = {[WP_IN_JS] = WP_JS,
                                   [WP_IN_GC] = WP_GC,
@@ -163,6 +240,19 @@ static int repeat_tick(ingester* in, const wp_sample* sample, wp_tick tick, cons
   return status;
 }
 
+/* libuv blocks all signals while it forks, so the one tick that comes afterwards stands for them
+ * all. */
+static int fill_fork(ingester* in, const wp_sample* sample, wp_tick tick) {
+  wp_site site = wp_call_site(sample->call);
+  if (site.url[0] != '\0' || strcmp(site.name, "spawn") != 0) return 0;
+  wp_time period = wp_tick_period(in->history->interval);
+  int status = 0;
+  tick.time = (sample > in->samples ? sample[-1].time : in->batch->start.before) + period;
+  for (; status == 0 && tick.time < sample->time - period / 2; tick.time += period)
+    status = add_tick(in, sample, tick);
+  return status;
+}
+
 static int copy_sample(ingester* in, const wp_sample* sample, size_t* copied) {
   uint16_t weight = weight_of(in, sample);
   const wp_sleep* sleep = sleep_at(in, sample->time);
@@ -172,8 +262,11 @@ static int copy_sample(ingester* in, const wp_sample* sample, size_t* copied) {
   wp_tick tick = {.time = sample->time,
                   .owner = in->batch->marks == NULL ? 0 : owner_at(in, sample->time),
                   .weight = weight,
-                  .kind = (uint8_t)kind_of(sample)};
-  int status = add_tick(in, sample, tick);
+                  .kind = (uint8_t)kind_of(sample),
+                  .tier = (uint8_t)tier_of(in, sample),
+                  .line = line_of(in, sample)};
+  int status = fill_fork(in, sample, tick);
+  if (status == 0) status = add_tick(in, sample, tick);
   if (status != 0) { /* The names held for this batch may be what fills the budget. */
     release_names(in);
     status = add_tick(in, sample, tick);
@@ -208,6 +301,7 @@ int wp_ingest(wp_history* history, wp_batch* batch, const char* cwd, size_t* cop
   ingester in = {.history = history, .batch = batch, .cwd = cwd};
   int status = gather(&in);
   if (status == 0) {
+    find_majors(&in);
     for (size_t i = 0; i < in.count && in.samples[i].time < batch->successor.before; i++) {
       if (copy_sample(&in, &in.samples[i], copied) != 0) status = WP_ENOMEM;
     }

@@ -401,3 +401,17 @@ void wp_file_await_room(uv_file file) {
 }
 
 #endif
+
+bool wp_read_small_file(const char* path, char* text, size_t size) {
+  uv_fs_t request;
+  int file = uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY, 0, NULL);
+  uv_fs_req_cleanup(&request);
+  if (file < 0) return false;
+  uv_buf_t buffer = uv_buf_init(text, (unsigned)size - 1);
+  int count = uv_fs_read(NULL, &request, file, &buffer, 1, 0, NULL);
+  uv_fs_req_cleanup(&request);
+  int closed = uv_fs_close(NULL, &request, file, NULL);
+  uv_fs_req_cleanup(&request);
+  text[count < 0 ? 0 : count] = '\0';
+  return count > 0 && closed == 0;
+}

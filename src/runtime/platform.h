@@ -91,4 +91,7 @@ size_t wp_file_largest_write(uv_file file);
 /* Waits for a short while, or until a pipe or socket has room. */
 void wp_file_await_room(uv_file file);
 
+/* Reads the start of a file into `text`, with a NUL after it. It may block. */
+bool wp_read_small_file(const char* path, char* text, size_t size);
+
 #endif

@@ -7,6 +7,7 @@
 #define LABELBOOK_SHARE 32
 #define OWNERS_SHARE 16 /* For marks or for contexts, whichever is in use. */
 #define PERF_MAP_SHARE 8
+#define TIERS_SHARE 8 /* At most. With less memory there are no tiers. */
 
 static void on_interrupt(void* context) {
   wp_profiler* profiler = context;
@@ -61,6 +62,7 @@ static int start_recorder(wp_profiler* profiler) {
   size_t owners = options->source.attribute ? WP_MAX(memory / OWNERS_SHARE, WP_CONTEXTS_BYTES) : 0;
   size_t slots = options->source.requests.count + options->source.calls.count;
   profiler->fixed_bytes = slots * sizeof(wp_activity) + labelbook + owners + options->js_bytes +
+                          (profiler->swap.tiers != NULL ? WP_TIERS_BYTES : 0) +
                           (options->perf_map != NULL ? memory / PERF_MAP_SHARE : 0);
   if (profiler->fixed_bytes > memory / 8 * 5) return UV_EINVAL;
 
@@ -73,6 +75,8 @@ static int start_recorder(wp_profiler* profiler) {
       .labelbook_bytes = labelbook,
       .stall = options->stall,
       .hang = options->hang,
+      .container_stat = options->container_stat,
+      .container_limit = options->container_limit,
       .ledger = &profiler->ledger,
       .writer = profiler->writer,
       .watch = &profiler->watch,
@@ -93,7 +97,11 @@ static int start_endings(wp_profiler* profiler) {
   profiler->endings = (wp_endings){.options = profiler->options.endings,
                                    .swap = &profiler->swap,
                                    .writer = profiler->writer,
-                                   .requests = &profiler->options.source.requests};
+                                   .requests = &profiler->options.source.requests,
+                                   .leaks = {.mode = profiler->options.allocations,
+                                             .recorder = profiler->swap.recorder,
+                                             .cwd = profiler->options.cwd,
+                                             .origin = profiler->options.source.origin}};
   return wp_endings_start(&profiler->endings);
 }
 
@@ -126,6 +134,7 @@ int wp_profiler_start(wp_profiler* profiler, const wp_profiler_options* options,
 
   *failed = WP_FAILED_ELSE;
   wp_disarm_sigprof();
+  if (options->max_memory / TIERS_SHARE >= WP_TIERS_BYTES) profiler->swap.tiers = wp_tiers_create();
   profiler->swap.sampler = wp_sampler_create(options->interval, on_interrupt, profiler);
   if (profiler->swap.sampler == NULL) {
     wp_rearm_sigprof();
@@ -212,6 +221,7 @@ void wp_profiler_close(wp_profiler* profiler) {
     wp_swap_destroy(swap, wp_recorder_stop(swap->recorder));
   }
   if (swap->contexts != NULL) wp_contexts_destroy(swap->contexts);
+  if (swap->tiers != NULL) wp_tiers_destroy(swap->tiers);
   if (swap->sampler != NULL) {
     wp_sampler_destroy(swap->sampler);
     wp_rearm_sigprof();

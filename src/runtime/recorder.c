@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/container.h"
 #include "core/history/window.h"
 #include "core/record/labelbook.h"
 #include "core/record/turns.h"
@@ -20,6 +21,9 @@
 /* A dump calls the loop blocked when the running turn has lasted this long. */
 #define BLOCKING_TURN (200 * WP_MS)
 
+/* A little less than the time from one batch to the next. */
+#define CONTAINER_PERIOD (800 * WP_MS)
+
 /* Waking this much too late means that the whole process was frozen. */
 #define OVERSLEEP (500 * WP_MS)
 
@@ -35,6 +39,8 @@ struct wp_recorder {
   /* The recorder's thread. */
   wp_history history;
   wp_turns turns;
+  wp_container container;
+  wp_time container_due;
   char* declared[WP_DECLARATIONS];
   uint64_t record_count;
   wp_time hang_due;
@@ -99,7 +105,8 @@ static void cut_record(wp_recorder* recorder, wp_job* job) {
       job->kind == WP_JOB_CAPTURE || wp_ledger_js_state(options->ledger) == WP_JS_LISTENING;
   if (options->source.attribute) label_samples(recorder); /* More may have ended by now. */
   wp_subject* subject = &job->subject;
-  subject->memory = wp_ledger_memory(options->ledger);
+  if (subject->memory.grew == NULL) subject->memory = wp_ledger_memory(options->ledger);
+  subject->memory.container_limit = options->container_limit;
   if (uv_resident_set_memory(&subject->memory.rss) != 0) subject->memory.rss = 0;
   if (job->fits_history) {
     wp_time oldest = WP_MAX(recorder->history.start, subject->until - options->history_length);
@@ -143,8 +150,22 @@ static void report(wp_recorder* recorder, const wp_subject* subject) {
     return;
   }
   job->subject = *subject;
-  job->fits_history = subject->requested;
+  job->fits_history = subject->requested || subject->trigger == WP_MEMORY;
   serve(recorder, job);
+}
+
+/* The kernel's kill gives no notice, so the record is written on the way there. */
+static void check_container(wp_recorder* recorder, wp_time time) {
+  if (recorder->options.container_stat == NULL || time < recorder->container_due) return;
+  recorder->container_due = time + CONTAINER_PERIOD;
+  char stat[8192];
+  if (!wp_read_small_file(recorder->options.container_stat, stat, sizeof(stat))) return;
+  wp_subject subject = {.trigger = WP_MEMORY,
+                        .from = time - WP_LAST_SECONDS,
+                        .until = time,
+                        .memory = wp_ledger_memory(recorder->options.ledger)};
+  if (wp_container_check(&recorder->container, wp_container_used(stat), &subject.memory))
+    report(recorder, &subject);
 }
 
 static void copy_batch(wp_recorder* recorder, wp_batch* batch, wp_time oldest_ask) {
@@ -162,6 +183,7 @@ static void copy_batch(wp_recorder* recorder, wp_batch* batch, wp_time oldest_as
     wp_history_add_span(history, &batch->spans.items[i]);
     if (wp_turns_check(&recorder->turns, history, &subject)) report(recorder, &subject);
   }
+  check_container(recorder, batch->successor.before);
   recorder->hang_due = wp_turns_hang_due(&recorder->turns, history);
   wp_ledger_count_history(options->ledger, history, samples);
   wp_batch_strip(batch);
@@ -238,6 +260,7 @@ static void take_declarations(wp_recorder* recorder) {
   }
   recorder->options.source.routes = recorder->declared[WP_ROUTES];
   recorder->options.source.situation = recorder->declared[WP_SITUATION];
+  recorder->options.source.allocations = recorder->declared[WP_ALLOCATIONS];
 }
 
 /* Takes one piece of work under the lock, and does it outside. */
@@ -306,6 +329,7 @@ static int init(wp_recorder* recorder, const wp_recorder_options* options) {
   recorder->options = *options;
   recorder->options.source.history = &recorder->history;
   recorder->turns = (wp_turns){.stall = options->stall, .hang = options->hang};
+  recorder->container.limit = options->container_limit;
   recorder->hang_due = recorder->nudge_at = WP_NEVER;
   if (wp_history_init(&recorder->history, options->history_bytes, options->interval,
                       options->history_length + HISTORY_SLACK, wp_now()) != 0) {

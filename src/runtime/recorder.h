@@ -25,6 +25,8 @@ typedef struct {
   size_t labelbook_bytes; /* 0 without attribution. */
   wp_time stall;
   wp_time hang;
+  const char* container_stat; /* The path of the cgroup's `memory.stat`, or NULL. */
+  size_t container_limit;
   wp_ledger* ledger;
   wp_writer* writer; /* May be NULL. */
   wp_watch* watch;
@@ -64,8 +66,8 @@ wp_batch* wp_recorder_take_copied(wp_recorder* recorder);
 /* Gives the final label of a request that has ended. */
 void wp_recorder_label(wp_recorder* recorder, uint32_t owner, const wp_label* label);
 
-/* The `routes` and the `situation` of a wp_source. */
-typedef enum { WP_ROUTES, WP_SITUATION, WP_DECLARATIONS } wp_declaration;
+/* The `routes`, the `situation` and the `allocations` of a wp_source. */
+typedef enum { WP_ROUTES, WP_SITUATION, WP_ALLOCATIONS, WP_DECLARATIONS } wp_declaration;
 
 /* Replaces one of them, and takes the string over. */
 void wp_recorder_declare(wp_recorder* recorder, wp_declaration which, char* text);

@@ -55,6 +55,8 @@ static wp_batch* start_batch(wp_swap* swap) {
 /* Makes `next` the current batch, or none. */
 static void switch_to(wp_swap* swap, wp_batch* next) {
   if (swap->contexts != NULL) wp_contexts_flush(swap->contexts);
+  if (swap->tiers != NULL && swap->current != NULL)
+    wp_tiers_take(swap->tiers, wp_batch_add_tier, swap->current);
   swap->current = next;
   if (next != NULL && swap->max_marks > 0) {
     wp_swap_mark(swap, next->start.before, swap->owner);

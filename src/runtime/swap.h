@@ -13,10 +13,12 @@
 #include "runtime/recorder.h"
 #include "runtime/sleeps.h"
 #include "v8/contexts.h"
+#include "v8/tiers.h"
 
 typedef struct {
   /* Set by the user, before the first call. */
   wp_sampler* sampler;
+  wp_tiers* tiers; /* May be NULL. */
   wp_recorder* recorder;
   wp_watch* watch;
   wp_ledger* ledger;

@@ -53,7 +53,7 @@ void wp_heap_destroy(wp_heap* heap) {
 wp_heap_size wp_heap_measure(const wp_heap* heap) {
   v8::HeapStatistics statistics;
   heap->isolate->GetHeapStatistics(&statistics);
-  return {statistics.used_heap_size(), statistics.heap_size_limit()};
+  return {statistics.used_heap_size(), statistics.heap_size_limit(), statistics.external_memory()};
 }
 
 bool wp_heap_is_collecting(const wp_heap* heap) {

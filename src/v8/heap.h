@@ -15,7 +15,8 @@ typedef struct wp_heap wp_heap;
 
 typedef struct {
   size_t used;
-  size_t limit; /* Of the young and the old generation together. */
+  size_t limit;    /* Of the young and the old generation together. */
+  size_t external; /* Buffers and the like. */
 } wp_heap_size;
 
 /* Called at the end of each full collection, where nothing may touch V8's heap. `forced` means that

@@ -5,11 +5,25 @@
 #include <v8.h>
 
 #include <atomic>
+#include <memory>
 #include <new>
 
 #include "v8/signals.h"
 
+// V8 gives a frame either its function's line or the line that called it
+// (ProfileNode::line_number), so each profile has a twin of the second kind. Both get the same
+// samples.
+struct wp_profile {
+  uint32_t id = 0;
+  uint32_t twin_id = 0;
+  v8::CpuProfile* main = nullptr;
+  v8::CpuProfile* twin = nullptr;
+  int twin_offset = 0;  // How many samples came before the twin's first.
+  wp_profile* next = nullptr;
+};
+
 struct wp_sampler {
+  wp_profile* running = nullptr;
   v8::Isolate* isolate = v8::Isolate::GetCurrent();
   v8::CpuProfiler* profiler = nullptr;
   wp_time interval = 0;
@@ -51,7 +65,7 @@ void CreateProfiler(wp_sampler* sampler) {
 }
 
 const v8::CpuProfile* Unwrap(const wp_profile* profile) {
-  return reinterpret_cast<const v8::CpuProfile*>(profile);
+  return profile->main;
 }
 
 const v8::CpuProfileNode* Unwrap(const wp_call* call) {
@@ -107,19 +121,45 @@ void wp_sampler_renew(wp_sampler* sampler) {
 // V8 never frees a profile's title, so these have none.
 uint32_t wp_sampler_start(wp_sampler* sampler) {
   v8::HandleScope scope(sampler->isolate);
-  v8::CpuProfilingResult result = sampler->profiler->Start(v8::CpuProfilingOptions());
-  if (result.status != v8::CpuProfilingStatus::kStarted) return 0;
+  auto start = [sampler](v8::CpuProfilingMode mode) {
+    v8::CpuProfilingResult result = sampler->profiler->Start(v8::CpuProfilingOptions(mode));
+    return result.status == v8::CpuProfilingStatus::kStarted ? result.id : 0;
+  };
+  std::unique_ptr<wp_profile> profile(new (std::nothrow) wp_profile);
+  if (profile == nullptr) return 0;
+  profile->id = start(v8::kLeafNodeLineNumbers);
+  if (profile->id == 0) return 0;
+  profile->twin_id = start(v8::kCallerLineNumbers);
+  profile->next = sampler->running;
+  sampler->running = profile.release();
 #ifndef _WIN32
   wp::InterceptTicks();
   // A worker inherits its parent's mask, and native code may restore one that it saved, each from
   // a moment when ticks were held back.
   wp::LetTicksThrough();
 #endif
-  return result.id;
+  return sampler->running->id;
 }
 
 wp_profile* wp_sampler_stop(wp_sampler* sampler, uint32_t id) {
-  return reinterpret_cast<wp_profile*>(sampler->profiler->Stop(id));
+  wp_profile** link = &sampler->running;
+  while ((*link)->id != id) link = &(*link)->next;
+  wp_profile* profile = *link;
+  *link = profile->next;
+  // V8 files the ticks that are still queued only into the last profile to stop.
+  if (profile->twin_id != 0) profile->twin = sampler->profiler->Stop(profile->twin_id);
+  profile->main = sampler->profiler->Stop(id);
+  if (profile->main == nullptr) {
+    wp_profile_delete(profile);
+    return nullptr;
+  }
+  if (profile->twin == nullptr || profile->twin->GetSamplesCount() == 0) return profile;
+  while (profile->twin_offset < profile->main->GetSamplesCount() &&
+         profile->main->GetSampleTimestamp(profile->twin_offset) !=
+             profile->twin->GetSampleTimestamp(0)) {
+    profile->twin_offset++;
+  }
+  return profile;
 }
 
 void wp_sampler_interrupt(wp_sampler* sampler) {
@@ -135,14 +175,8 @@ namespace {
 // V8's own timed waits go on after EINTR. Atomics.wait() also answers interrupts, so holding its
 // ticks back would only wake an idle thread more often.
 bool IsWaitOfV8(v8::Isolate* isolate, const wp::Registers& registers) {
-  v8::RegisterState state;
-  state.pc = registers.pc;
-  state.sp = registers.sp;
-  state.fp = registers.fp;
-  state.lr = registers.lr;
   void* frame = nullptr;
-  v8::SampleInfo info = {};
-  isolate->GetStackSample(state, &frame, 1, &info);
+  v8::SampleInfo info = wp::SampleStack(isolate, registers, &frame, 1);
   return info.vm_state == v8::ATOMICS_WAIT || info.vm_state == v8::GC;
 }
 
@@ -177,7 +211,9 @@ wp_time wp_sampler_last_collection(const wp_sampler* sampler) {
 }
 
 void wp_profile_delete(wp_profile* profile) {
-  reinterpret_cast<v8::CpuProfile*>(profile)->Delete();
+  if (profile->twin != nullptr) profile->twin->Delete();
+  if (profile->main != nullptr) profile->main->Delete();
+  delete profile;
 }
 
 wp_time wp_profile_start_time(const wp_profile* profile) {
@@ -191,9 +227,14 @@ size_t wp_profile_sample_count(const wp_profile* profile) {
 wp_sample wp_profile_sample(const wp_profile* profile, size_t position) {
   const v8::CpuProfile* finished = Unwrap(profile);
   int index = static_cast<int>(position);
-  return {finished->GetSampleTimestamp(index) * WP_US,
-          reinterpret_cast<const wp_call*>(finished->GetSample(index)),
-          StateOf(finished->GetSampleState(index))};
+  int64_t time = finished->GetSampleTimestamp(index);
+  const v8::CpuProfile* twin = profile->twin;
+  int same = index - profile->twin_offset;
+  bool has_twin = twin != nullptr && same >= 0 && same < twin->GetSamplesCount() &&
+                  twin->GetSampleTimestamp(same) == time;
+  return {time * WP_US, reinterpret_cast<const wp_call*>(finished->GetSample(index)),
+          StateOf(finished->GetSampleState(index)),
+          has_twin ? reinterpret_cast<const wp_call*>(twin->GetSample(same)) : nullptr};
 }
 
 uint32_t wp_call_id(const wp_call* call) {
@@ -216,6 +257,14 @@ wp_site wp_call_site(const wp_call* call) {
   if (node->GetParent() == nullptr) return {"(program)", "", 0, 0};
   return {node->GetFunctionNameStr(), node->GetScriptResourceNameStr(), node->GetLineNumber(),
           node->GetColumnNumber()};
+}
+
+size_t wp_call_lines(const wp_call* call, wp_line_hits lines[WP_MAX_LINES]) {
+  v8::CpuProfileNode::LineTick ticks[WP_MAX_LINES];
+  size_t count = Unwrap(call)->GetHitLineCount();
+  if (!Unwrap(call)->GetLineTicks(ticks, WP_MAX_LINES)) return 0;
+  for (size_t i = 0; i < count; i++) lines[i] = {ticks[i].line, ticks[i].hit_count};
+  return count;
 }
 
 const char* wp_call_deopt(const wp_call* call, size_t n) {

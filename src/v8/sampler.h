@@ -8,6 +8,7 @@
 
 #include "core/clock.h"
 #include "core/frame.h"
+#include "core/history/line_share.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -69,6 +70,8 @@ typedef struct {
   wp_time time;
   const wp_call* call;
   wp_state state;
+  /* The same stack, in which each frame's site has the line that called it. May be NULL. */
+  const wp_call* called;
 } wp_sample;
 
 wp_time wp_profile_start_time(const wp_profile* profile);
@@ -84,6 +87,11 @@ const wp_call* wp_call_caller(const wp_call* call);
 /* How many of the samples that end here were ticks. */
 uint32_t wp_call_hits(const wp_call* call);
 wp_site wp_call_site(const wp_call* call);
+
+#define WP_MAX_LINES 256
+
+/* Those ticks by line, in no order. A line may come twice. Returns 0 if there are too many. */
+size_t wp_call_lines(const wp_call* call, wp_line_hits lines[WP_MAX_LINES]);
 
 /* Why the function was deoptimized for the n-th time here, or NULL if it was not. */
 const char* wp_call_deopt(const wp_call* call, size_t n);

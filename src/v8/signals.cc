@@ -16,7 +16,7 @@
 namespace wp {
 namespace {
 
-constexpr size_t kMaxListeners = 1024;  // Up to two for each thread.
+constexpr size_t kMaxListeners = 1024;  // Up to three for each thread.
 
 // A thread_local may allocate on first use, which a signal handler must not.
 struct Listener {
@@ -115,6 +115,18 @@ Registers ReadRegisters(const void* machine) {
 #else
   return {};
 #endif
+}
+
+v8::SampleInfo SampleStack(v8::Isolate* isolate, const Registers& registers, void** frames,
+                           size_t limit) {
+  v8::RegisterState state;
+  state.pc = registers.pc;
+  state.sp = registers.sp;
+  state.fp = registers.fp;
+  state.lr = registers.lr;
+  v8::SampleInfo info = {};
+  isolate->GetStackSample(state, frames, limit, &info);
+  return info;
 }
 
 void HoldTicksBack(void* machine) {

@@ -3,6 +3,8 @@
 #ifndef WP_V8_SIGNALS_H
 #define WP_V8_SIGNALS_H
 
+#include <v8.h>
+
 namespace wp {
 
 // Runs in the signal handler. `machine` is the interrupted thread's ucontext_t.
@@ -27,6 +29,10 @@ struct Registers {
 
 // All zeroes on a platform whose layout is not known.
 Registers ReadRegisters(const void* machine);
+
+// For a listener. V8's state, and the addresses of up to `limit` frames, innermost first.
+v8::SampleInfo SampleStack(v8::Isolate* isolate, const Registers& registers, void** frames,
+                           size_t limit);
 
 // For a listener. Keeps SIGPROF blocked when the handler has returned.
 void HoldTicksBack(void* machine);

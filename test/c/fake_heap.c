@@ -9,7 +9,7 @@ struct wp_heap {
 };
 
 wp_heap* wp_heap_create(wp_collected_cb on_collected, void* context) {
-  static wp_heap heap = {{1 << 20, 1 << 30}};
+  static wp_heap heap = {{1 << 20, 1 << 30, 0}};
   (void)on_collected;
   (void)context;
   return &heap;

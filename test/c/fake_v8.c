@@ -3,9 +3,11 @@
 #include "check.h"
 #include "core/memory.h"
 #include "runtime/platform.h"
+#include "v8/allocations.h"
 #include "v8/code_events.h"
 #include "v8/contexts.h"
 #include "v8/sampler.h"
+#include "v8/tiers.h"
 
 #define MAX_SAMPLES 8192
 
@@ -51,7 +53,7 @@ static void file_sample(wp_profile* profile, wp_time time, bool tick) {
   if (profile == NULL || fake_v8.wedged || time < profile->start || profile->count == MAX_SAMPLES)
     return;
   profile->calls[1].hits += tick;
-  profile->samples[profile->count++] = (wp_sample){time, &profile->calls[tick], WP_IN_JS};
+  profile->samples[profile->count++] = (wp_sample){time, &profile->calls[tick], WP_IN_JS, NULL};
 }
 
 void fake_v8_file_tick(wp_time taken) {
@@ -228,5 +230,24 @@ void wp_contexts_destroy(wp_contexts* contexts) {}
 void wp_contexts_add_ticks(wp_contexts* contexts, wp_time time, uint32_t ticks) {}
 void wp_contexts_flush(wp_contexts* contexts) {}
 void wp_code_events_stop(wp_code_events* events) {}
+void wp_tiers_destroy(wp_tiers* tiers) {}
+void wp_tiers_take(wp_tiers* tiers, void (*on_tick)(void*, wp_time, wp_tier), void* context) {}
+void wp_allocations_stop(void) {}
+
+wp_tiers* wp_tiers_create(void) {
+  return NULL;
+}
+
+size_t wp_call_lines(const wp_call* call, wp_line_hits lines[WP_MAX_LINES]) {
+  return 0;
+}
+
+bool wp_allocations_start(void) {
+  return false;
+}
+
+bool wp_allocations_read(void (*on_stack)(void*, const wp_site*, size_t, size_t), void* context) {
+  return false;
+}
 
 // NOLINTEND(misc-unused-parameters)

@@ -1,5 +1,4 @@
 // The verdicts on time in which code ran: the record's own, a neighbour's, or a crowd's.
-// No Node imports: the page uses this too.
 
 const { culpritAmong, heaviest } = require('../culprit');
 const { describeFrame, frameParser } = require('../../format/frames');
@@ -110,7 +109,7 @@ function unattributed(header, stacks, busy, found) {
 
 /** @param {Header} header @param {Stacks} stacks @param {Suspect[]} own @returns {Verdict[]} */
 function ownCode(header, stacks, own) {
-  const culprit = culpritAmong(stacks.tree, own);
+  const culprit = culpritAmong(stacks, own);
   if (!culprit) return [];
   const ms = sum(own);
   const isThreads = own[0].owner === '';
@@ -163,7 +162,7 @@ function neighbours(header, stacks, others) {
   if (!delay) return [];
   const { ms, owner, ownersMs } = delay;
   const culprit = culpritAmong(
-    stacks.tree,
+    stacks,
     others.filter((suspect) => suspect.owner === owner),
   );
   const crowd = overload(header, ms, culprit);

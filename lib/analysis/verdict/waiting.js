@@ -1,50 +1,31 @@
-// The verdict on time in which a record waited. No Node imports: the page uses this too.
+// The verdict on time in which a record waited.
 
 const { describeFrame, frameParser, parseFrame } = require('../../format/frames');
+const { formatCount } = require('../wording');
 const { waitAt } = require('../waits');
+const { NOTHING, UNANSWERED, describePools, describeSite, phraseOf } = require('./places');
 const { share, sum } = require('./words');
 
 /** @import { Await, Header } from '../../index' */
-/** @import { Stacks } from '../culprit' */
+/** @import { Stacks, Suspect } from '../culprit' */
 /** @import { Verdict } from '../verdict' */
 
 /** @typedef {Await & { sited?: number }} Entry */
 
-/** How each kind of `what` reads after "waited for". @type {[RegExp, string][]} */
-const PHRASES = [
-  [/^timer$/, 'a timer'],
-  [/^client upload$/, 'the client to send its request'],
-  [/^client download$/, 'the client to read the response'],
-  [/^pool$/, 'a connection from a pool'],
-  [/^pool (.+)/, 'a connection from the pool for $1'],
-  [/^thread pool (.+)/, '$1 in the thread pool'],
-  [/^dns$/, 'DNS'],
-  [/^dns (.+)/, 'the DNS lookup of $1'],
-  [/^connect$/, 'a socket to connect'],
-  [/^connect (.+)/, 'a socket to connect to $1'],
-  [/^socket$/, 'a reply on a socket'],
-  [/^socket (.+)/, 'a reply from $1'],
-  [/^(child process|worker thread)$/, 'a $1'],
-  [/^(\S+ \S+) (.+)/, '$1 ($2)'],
-];
-
-/** @param {string} what */
-function phraseOf(what) {
-  const [pattern, phrase] = PHRASES.find(([one]) => one.test(what)) ?? [];
-  return pattern && phrase ? what.replace(pattern, phrase) : what;
-}
+/** So many calls are a loop, in which making them can take as long as waiting for them. */
+const MANY_CALLS = 20;
 
 /** `790 ms for postgres db:5432 (SELECT orders) in listOrders, src/orders.js:41`. @param {Entry} entry */
 function describeAwait({ what, site, near, count, ms, sited }) {
-  const where = site
-    ? ` in ${describeFrame(parseFrame(site))}${near ? ' or just before' : ''}`
-    : '';
+  const where = site ? ` in ${describeSite(site)}${near ? ' or just before' : ''}` : '';
   const times =
-    count > 1 ? `, ${count} times${where && ','}${sited ? ` at least ${sited} of them` : ''}` : '';
+    count > 1
+      ? `, ${formatCount(count)} times${where && ','}${sited ? ` at least ${sited} of them` : ''}`
+      : '';
   return `${Math.round(ms)} ms${what ? ` for ${phraseOf(what)}` : ''}${times}${where}`;
 }
 
-/** The line is left out, so that an edit above it makes no new problem. @param {Await} entry */
+/** The line is left out, so that an edit above it makes no new problem. @param {Pick<Await, 'what' | 'site'>} entry */
 function culpritOf({ what, site }) {
   const where = site && describeFrame({ ...parseFrame(site), line: 0 });
   return what && where ? `${what} in ${where}` : (what ?? `an await in ${where}`);
@@ -59,26 +40,68 @@ function nodeOf({ tree, nodes }, { what, site }) {
   });
 }
 
-/** @param {Header} header @param {Await[]} awaits @param {Stacks} stacks @param {number} ms @returns {Verdict} */
-function atAwaits(header, awaits, stacks, ms) {
+/** The cause and the culprit of a wait. @param {Pick<Await, 'what' | 'site'>} place @returns {Pick<Verdict, 'cause' | 'culprit' | 'place'>} */
+function causeOf(place) {
+  const { what } = place;
+  if (what === NOTHING) return { cause: 'idle', culprit: 'no answer', place };
+  if (what && /^https?:/.test(what)) return { cause: 'upstream', culprit: what, place };
+  return {
+    cause: what?.startsWith('client ') ? 'client' : 'wait',
+    culprit: culpritOf(place),
+    place,
+  };
+}
+
+/** How a request's longest wait came out. @param {Header} header @param {Await} entry */
+function openingOf({ http }, { pending, timedOut }) {
+  if (timedOut) return 'timed out after waiting';
+  if (!pending) return 'waited';
+  return http?.aborted ? 'aborted after waiting' : 'still waiting after';
+}
+
+/**
+ * @param {Header} header @param {Await[]} awaits @param {Stacks} stacks @param {number} ms
+ * @param {number} callingMs @returns {Verdict}
+ */
+function atAwaits(header, awaits, stacks, ms, callingMs) {
   const [first, second] = awaits;
   const named =
     second && second.ms >= Math.max(first.ms / 2, header.ms / 4) ? [first, second] : [first];
-  let text = `waited ${named.map(describeAwait).join(', and ')}`;
+  let text = `${openingOf(header, first)} ${named.map(describeAwait).join(', and ')}`;
+  if (first.what === NOTHING) text = UNANSWERED;
+  if (callingMs >= header.ms / 10)
+    text += `, and ran ${Math.round(callingMs)} ms to make those calls and read their replies`;
   const rest = ms - sum(named);
   if (rest >= header.ms / 4)
     text += `, and ${Math.round(rest)} ms ${sum(awaits) - sum(named) > rest / 2 ? 'elsewhere' : 'for something unknown'}`;
-  const node = nodeOf(stacks, first);
-  if (first.what && /^https?:/.test(first.what))
-    return { cause: 'upstream', text, culprit: first.what, ms, node };
+  const holders = first.what?.startsWith('pool') ? describePools(header.holders) : [];
   return {
-    cause: first.what?.startsWith('client ') ? 'client' : 'wait',
-    text,
-    culprit: culpritOf(first),
-    ms,
-    node,
+    ...causeOf(first),
+    text: [text, ...holders].join('; '),
+    ms: ms + callingMs,
+    node: nodeOf(stacks, first),
   };
 }
+
+/**
+ * Of a request's own stacks, those that make the calls of a loop or read their replies: in the
+ * packages that the waiting function calls, or under no function of the application's.
+ * @param {Header} header @param {Stacks} stacks @param {Suspect[]} own
+ */
+function callingWork(header, { tree }, own) {
+  const [loop] = awaitsOf(header);
+  if (!loop?.what || loop.count < MANY_CALLS) return [];
+  const frameOf = frameParser(tree);
+  const site = loop.site ? parseFrame(loop.site) : undefined;
+  return own.filter(({ blamed, callee }) => {
+    const { kind, name, file } = frameOf(tree.frame[blamed]);
+    const callsOut = callee !== 0 && frameOf(tree.frame[callee]).kind !== 'native';
+    return kind !== 'own' || (callsOut && name === site?.name && file === site.file);
+  });
+}
+
+/** @param {Header} header */
+const awaitsOf = ({ coarse, awaits = [] }) => (coarse ? withSites(awaits) : awaits);
 
 /**
  * When the budget for stacks runs out in a loop, its later rounds have no site. If the same thing
@@ -114,13 +137,18 @@ function waitsByTarget(header) {
   return [...targets.values()].sort((a, b) => b.ms - a.ms);
 }
 
-/** @param {Header} header @param {Stacks} stacks @param {number} ms How long it waited. @returns {Verdict} */
-function waiting(header, stacks, ms) {
-  const awaits = header.coarse ? withSites(header.awaits ?? []) : (header.awaits ?? []);
-  if (awaits.length > 0 && sum(awaits) >= ms / 3) return atAwaits(header, awaits, stacks, ms);
+/**
+ * @param {Header} header @param {Stacks} stacks @param {number} ms How long it waited.
+ * @param {number} callingMs Its callingWork(). @returns {Verdict}
+ */
+function waiting(header, stacks, ms, callingMs) {
+  const awaits = awaitsOf(header);
+  if (awaits.length > 0 && (callingMs > 0 || sum(awaits) >= ms / 3))
+    return atAwaits(header, awaits, stacks, ms, callingMs);
   const targets = waitsByTarget(header);
   if (targets.length === 0 || sum(targets) < ms / 2) {
-    return { cause: 'idle', text: share(ms, header, 'waiting'), culprit: 'waiting', ms };
+    const ending = header.http?.aborted ? ', until it was aborted' : '';
+    return { cause: 'idle', text: share(ms, header, 'waiting') + ending, culprit: 'waiting', ms };
   }
   const named = targets.slice(0, 2).filter((wait) => wait.ms >= targets[0].ms / 2);
   const calls = named.map((wait) => `${Math.round(wait.ms)} ms for ${wait.target}`).join(' and ');
@@ -128,4 +156,4 @@ function waiting(header, stacks, ms) {
   return { cause: 'upstream', text: `waited ${calls}${whose}`, culprit: targets[0].target, ms };
 }
 
-module.exports = { waiting };
+module.exports = { callingWork, causeOf, waiting };

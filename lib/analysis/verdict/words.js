@@ -1,8 +1,13 @@
-// Phrases that several kinds of verdict share. No Node imports: the page uses this too.
+// Phrases that several kinds of verdict share.
 
 const { describeFrame } = require('../../format/frames');
 
 /** @import { Header } from '../../index' */
+
+const MOSTLY = 0.6;
+const LEAST_UNOPTIMIZED_MS = 100;
+const COLD_MS = 60_000;
+const COLD_REQUESTS = 10;
 
 /** @param {{ ms: number }[]} items */
 const sum = (items) => items.reduce((total, item) => total + item.ms, 0);
@@ -18,14 +23,18 @@ function share(ms, header, what) {
 }
 
 /** @param {import('../culprit').Culprit} culprit @param {Header} header */
-function describeCulprit({ text, frame, callee }, header) {
-  let words = describeFrame(frame);
+function describeCulprit({ text, frame, callee, line, ms, unoptimizedMs }, header) {
+  let words = describeFrame({ ...frame, line: line ?? frame.line });
   if (callee) words += `, calling ${callee.name}${callee.package ? ` of ${callee.package}` : ''}`;
   const deopts = (header.deopts ?? []).filter((deopt) => deopt.frame === text);
   const count = deopts.reduce((total, deopt) => total + deopt.count, 0);
+  const unoptimized = unoptimizedMs >= Math.max(ms * MOSTLY, LEAST_UNOPTIMIZED_MS);
   // Nearly every hot function is deoptimized once or twice as it warms up.
-  if (count > 2) words += `, deoptimized ${count} times (${deopts[0].reason})`;
-  return words;
+  if (count > 2 && unoptimized)
+    return `${words}, ran unoptimized, after ${count} deoptimizations (${deopts[0].reason})`;
+  if (count > 2) return `${words}, deoptimized ${count} times (${deopts[0].reason})`;
+  const isCold = header.since < COLD_MS && (header.route?.requests ?? 0) <= COLD_REQUESTS;
+  return unoptimized ? `${words}, ran unoptimized${isCold ? ' after a cold start' : ''}` : words;
 }
 
 module.exports = { describeCulprit, percent, share, sum };

@@ -32,6 +32,13 @@ const ROLES = {
   awaited: { name: 'Waited for', hue: 165, saturation: 58, lightness: 58 },
 };
 
+/** @type {Record<import('../../index').Tier, Paint>} */
+const TIERS = {
+  interpreted: { name: 'Interpreted', hue: 5, saturation: 85, lightness: 74 },
+  baseline: { name: 'Baseline', hue: 48, saturation: 90, lightness: 68 },
+  optimized: { name: 'Optimized', hue: 135, saturation: 50, lightness: 68 },
+};
+
 /** A function in a waiting stack uses no CPU, so it must not look like one that is running. */
 const AWAITING = { name: 'Waiting at an await', hue: 172, saturation: 50, lightness: 74 };
 
@@ -132,6 +139,7 @@ module.exports = {
   KINDS,
   ROLES,
   AWAITING,
+  TIERS,
   CAUSES,
   SPENT,
   causeOf,

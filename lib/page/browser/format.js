@@ -1,3 +1,5 @@
+const { counted } = require('../../analysis/wording');
+
 const number = new Intl.NumberFormat('en-US', { maximumFractionDigits: 1 });
 const small = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 });
 const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
@@ -13,19 +15,15 @@ function formatNumber(value) {
 }
 
 /**
- * @param {number} count
- * @param {string} noun
- */
-function formatCount(count, noun) {
-  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-/**
  * @param {number} weight
  * @param {string} [unit]
  */
 function formatWeight(weight, unit = 'ms') {
-  return unit === 'ms' ? `${formatNumber(weight)} ms` : formatCount(weight, 'sample');
+  if (unit === 'bytes')
+    return weight < 2 ** 20
+      ? `${formatNumber(weight / 1024)} kB`
+      : `${formatNumber(weight / 2 ** 20)} MB`;
+  return unit === 'ms' ? `${formatNumber(weight)} ms` : counted(weight, 'sample');
 }
 
 /**
@@ -92,7 +90,6 @@ function formatWhen(from, to = from) {
 
 module.exports = {
   formatNumber,
-  formatCount,
   formatWeight,
   formatShare,
   formatChange,

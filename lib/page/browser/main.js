@@ -1,5 +1,6 @@
 /** @import { App, Packed, State, View } from './types' */
 const { h, fill, onKeys } = require('./dom');
+const { hasTime, zoneAt } = require('./model/query');
 const { unpack } = require('./model/report');
 const { sceneMaker } = require('./model/scene');
 const { changeState, defaultState, fromHash, toHash } = require('./model/state');
@@ -56,7 +57,11 @@ async function start() {
     report,
     scene: makeScene(fromHash(location.hash, defaults), darkSystem.matches),
     set(change, { replace, focus } = {}) {
-      const state = changeState(app.scene.state, change);
+      // Whoever is sent the address may be in another time zone.
+      const zone = change.filter !== undefined && {
+        zone: hasTime(change.filter) ? String(zoneAt(report.records)) : '',
+      };
+      const state = changeState(app.scene.state, { ...change, ...zone });
       const hash = toHash(state, defaults);
       if (hash !== toHash(app.scene.state, defaults)) {
         show(state);

@@ -1,8 +1,10 @@
 import type { Kind } from '../../format/frames';
 import type { LabelSummary } from '../../analysis/label-summary';
+import type { Judged as Ranked } from '../../analysis/judge';
+import type { Leaves } from '../../analysis/leaves';
 import type { Ranking } from '../../analysis/problems';
 import type { Match } from '../../analysis/requests';
-import type { Header } from '../../index';
+import type { Tier } from '../../index';
 import type { Profile } from './model/profile';
 
 export type { Kind };
@@ -34,10 +36,7 @@ export interface Stacks {
 }
 
 /** A record's header and its verdict, as lib/analysis takes them. */
-export interface Judged {
-  header: Header;
-  cause: string;
-  culprit: string;
+export interface Judged extends Ranked {
   verdict: string;
   /** The frame that the verdict names, if it names one. */
   blamed?: string;
@@ -46,8 +45,9 @@ export interface Judged {
 export interface PackedRecord extends Judged, Stacks {
   /** For a hang that was logged in parts: those, as the log has them, and last its request's record. */
   parts?: Judged[];
-  /** The stacks of those parts, where the request's record has the same time again. */
-  hang?: Stacks;
+  /** It is a request's record, which tells the whole of a hang. */
+  hang?: true;
+  leaves: Leaves;
 }
 
 export interface PackedLog {
@@ -62,6 +62,8 @@ export interface PackedLog {
 export interface Packed extends PackedLog {
   title: string;
   reverse: boolean;
+  /** By a line's number, a space and its function's frame. */
+  sourceLines: Record<string, string>;
   /** What the page must know of the command's filters. */
   filters: {
     /** Those of `--id`. */
@@ -114,6 +116,8 @@ export interface State {
   label: string;
   range: number[];
   filter: string;
+  /** The clock that a time in the filter was typed on, in minutes behind UTC. */
+  zone: string;
   grouped: boolean;
   listSort: string;
   view: string;
@@ -129,6 +133,7 @@ export interface State {
   mine: boolean;
   idle: boolean;
   split: boolean;
+  tiers: boolean;
   diff: string;
   fn: string;
   sort: string;
@@ -150,6 +155,8 @@ export interface Selection {
   chosen: Incident[];
   /** Those, and while nothing narrows the selection, the files without records. */
   stacks: Stacks[];
+  /** By each chosen record: the share of its stacks that no other has shown already. */
+  shares: Map<Incident, number>;
   /** The one record or file among them, if it can be put in time order. */
   timed?: Stacks;
 }
@@ -205,6 +212,8 @@ export interface Comparison {
   counts: { before: number; after: number };
   /** The other side holds only the selection's labels. */
   narrowed: boolean;
+  /** The two sides were chosen in different ways. */
+  unlike: boolean;
 }
 
 export type Weighed = Pick<Stacks, 'nodes' | 'weights'>;
@@ -216,6 +225,8 @@ export interface Scene {
   /** The problems and the labels of the records that pass the filter and the time range. */
   ranking(): Ranking;
   labels(): LabelSummary[];
+  /** The selection's time by function, and then by line or by tier. */
+  leaves(): { lines: Map<string, Map<number, number>>; tiers: Map<string, Map<Tier, number>> };
   /** The view on screen: the state's, unless that one cannot be shown. */
   view: string;
   profile: Profile;

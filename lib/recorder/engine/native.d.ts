@@ -37,6 +37,10 @@ export interface NativeSettings {
   /** The part of that which JavaScript keeps for waits and totals. */
   jsBytes: number;
   mainThread: boolean;
+  /** A wp_leaks_mode. */
+  allocations: number;
+  containerLimit: number;
+  containerStat?: string;
   /** The limits of V8's two generations, or 0 where no option gives one. */
   oldLimitBytes: number;
   youngLimitBytes: number;

@@ -61,6 +61,12 @@ const CATALOG = /** @type {const} */ ({
     AWAITS,
     'To read a chain of `await`s',
   ],
+  code: ["V8's handler for JIT events", 'Always, but on Windows', 'To tell tiers'],
+  allocations: [
+    "V8's sampling heap profiler, unless the application's is running",
+    'While the heap looks to be in trouble',
+    'To find a leak',
+  ],
   trace: [
     "A listener on a slow request's response, within one call",
     'With OpenTelemetry',

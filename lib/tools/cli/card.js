@@ -1,8 +1,11 @@
 // One record as the few lines that `tail` prints.
 
 const { frameParser } = require('../../format/frames');
-const { labelOf } = require('../../analysis/label');
+const { isMoment, labelOf, timeOf } = require('../../analysis/label');
 const { verdict } = require('../../analysis/verdict');
+const { describeHeap } = require('../../analysis/verdict/endings');
+const { describePools, describeStuck } = require('../../analysis/verdict/places');
+const { counted, formatDuration, megabytes } = require('../../analysis/wording');
 const { waitAt } = require('../../analysis/waits');
 const { paint } = require('./terminal');
 const { formatTime } = require('./time');
@@ -28,9 +31,10 @@ const PARTS = /** @type {const} */ ([
 
 /** @param {Header} header @param {boolean} showProcess */
 function headline(header, showProcess) {
-  const { start, ms, trigger, http, turnMs, clipped, startup, host, pid, thread, id } = header;
+  const { ms, afterMs, trigger, http, turnMs, clipped, startup, host, pid, thread, id } = header;
   const notes = [
-    http?.status,
+    http?.grpcStatus === undefined ? http?.status : `gRPC status ${http.grpcStatus}`,
+    afterMs && `after ${afterMs} ms that were logged before`,
     http?.aborted && 'aborted',
     http?.open && 'still open',
     turnMs !== undefined && turnMs > ms && `${turnMs} ms into the turn`,
@@ -38,9 +42,12 @@ function headline(header, showProcess) {
     startup && 'start-up',
     showProcess && `${host} pid ${pid}${thread ? ` thread ${thread}` : ''}`,
   ].filter(Boolean);
-  const what = paint('bold', [`${ms} ms`, trigger, labelOf(header)].filter(Boolean).join('  '));
+  const what = paint(
+    'bold',
+    [!isMoment(header) && `${ms} ms`, trigger, labelOf(header)].filter(Boolean).join('  '),
+  );
   return [
-    formatTime(start),
+    formatTime(timeOf(header)),
     what,
     ...notes.map((note) => paint('', String(note))),
     paint('dim', id),
@@ -124,20 +131,44 @@ function column(title, items, most = LISTED) {
 
 /** @param {Header} header */
 function awaited({ awaits = [], coarse }) {
-  const lines = awaits.map(({ what = 'something unknown', site, near, count, ms }) => {
-    const where = site ? ` ${near ? 'at or just before' : 'at'} ${site}` : '';
-    return `${ms} ms for ${what}${count > 1 ? `, ${count} times` : ''}${where}`;
-  });
+  const lines = awaits.map(
+    ({ what = 'something unknown', site, near, count, ms, pending, timedOut }) => {
+      const state = timedOut ? ' (timed out)' : pending ? ' (still pending)' : '';
+      const where = site ? ` ${near ? 'at or just before' : 'at'} ${site}` : '';
+      return `${ms} ms for ${what}${count > 1 ? `, ${count} times` : ''}${where}${state}`;
+    },
+  );
   const caveat = coarse ? paint('dim', 'some waits have no stack, to stay within the budget') : '';
   return [...column('awaited', lines), caveat];
 }
 
+/** The open requests by where they wait. @param {Header} header @param {number} most */
+function stuckRequests({ stuck = [], holders }, most) {
+  const total = stuck.reduce((sum, { count }) => sum + count, 0);
+  const shown = stuck.slice(0, most);
+  const labelWidth = Math.max(...shown.map(({ label }) => label.length));
+  const rows = shown.map((group) => {
+    const count = String(group.count).padStart(String(total).length);
+    return `  ${count}  ${group.label.padEnd(labelWidth)}   oldest ${formatDuration(group.oldestMs)}   ${describeStuck(group)}`;
+  });
+  if (stuck.length > most) rows.push(`  and ${stuck.length - most} more groups`);
+  return [
+    counted(total, 'open request'),
+    ...rows,
+    ...describePools(holders).map((text) => `  ${text}`),
+  ].map((line) => paint('', line));
+}
+
 /** A record that was asked for is there to show them all. @param {Header} header */
-function openRequests({ inFlight = [], trigger }) {
+function openRequests(header) {
+  const { inFlight = [], stuck, trigger } = header;
+  const all = trigger === 'manual' || trigger === 'signal';
+  // For a blocked loop, those that ended meanwhile matter as much.
+  if (stuck && trigger !== 'stall' && trigger !== 'hang')
+    return stuckRequests(header, all ? Infinity : LISTED);
   const lines = inFlight.map(
     ({ label, ms, waiting }) => `${label} (${ms} ms${waiting ? `, waiting for ${waiting}` : ''})`,
   );
-  const all = trigger === 'manual' || trigger === 'signal';
   return column('in flight', lines, all ? lines.length : LISTED);
 }
 
@@ -184,15 +215,11 @@ function thrown({ error }) {
 /** @param {Header} header @param {string} cause */
 function heap({ memory, trigger }, cause) {
   if (!memory) return '';
-  const { oldUsed, oldLimit, rss } = memory;
-  const [heapUsed, heapLimit] =
-    oldUsed && oldLimit ? [oldUsed, oldLimit] : [memory.heapUsed, memory.heapLimit];
+  const { oldLimit, heapUsed, heapLimit, rss, external = 0 } = memory;
   const relevant = trigger === 'memory' || cause === 'memory' || cause === 'gc';
-  if (!relevant && heapUsed < heapLimit * FULL_HEAP) return '';
-  const [used, limit, resident] = [heapUsed, heapLimit, rss].map((size) =>
-    Math.round(size / 2 ** 20),
-  );
-  return paint('', `memory: heap ${used} of ${limit} MB, ${resident} MB resident`);
+  if (!relevant && !oldLimit && heapUsed < heapLimit * FULL_HEAP) return '';
+  const buffers = megabytes(external) > 0 ? `, ${megabytes(external)} MB of Buffers` : '';
+  return paint('', `memory: heap ${describeHeap(memory)}${buffers}, ${megabytes(rss)} MB resident`);
 }
 
 /** @param {Header} header */

@@ -6,6 +6,7 @@
 const fs = require('node:fs');
 const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { splitId } = require('../../format/ids');
 const { Cursor } = require('../reader/cursor');
 const { causeOf, InputError, NoMatchError } = require('../reader/errors');
 const { targetOf } = require('../reader/files');
@@ -88,12 +89,12 @@ async function dump(file, flags) {
     });
   }
 
-  /** An id is a run's, a dash and a number. @type {Set<string>} */
+  /** The runs. @type {Set<string>} */
   const answered = new Set();
   for (const deadline = performance.now() + WAIT_MS; performance.now() < deadline; ) {
     await sleep(POLL_MS);
     for (const { record, done } of follower.poll(false)) {
-      const [run] = record.header.id.split('-');
+      const { run } = splitId(record.header.id);
       done();
       if (!record.header.requested || answered.has(run)) continue;
       answered.add(run);

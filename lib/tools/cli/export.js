@@ -5,7 +5,7 @@ const { Readable } = require('node:stream');
 const { pipeline } = require('node:stream/promises');
 const zlib = require('node:zlib');
 const { Option } = require('commander');
-const { toCollapsed } = require('../export/collapsed');
+const { TierSums, toCollapsed } = require('../export/collapsed');
 const { toCpuprofile } = require('../export/cpuprofile');
 const { toTrace } = require('../export/trace');
 const { causeOf, InputError, NoMatchError } = require('../reader/errors');
@@ -19,7 +19,7 @@ const { escapeControls, note } = require('./terminal');
 
 /**
  * @typedef {object} Exporter
- * @property {(entry: Entry) => void} [add]
+ * @property {(entry: Entry, counted: number[]) => void} [add]
  * @property {(profile: Profile) => Iterable<string> | AsyncIterable<Uint8Array>} finish
  */
 
@@ -42,7 +42,7 @@ function* batched(pieces) {
 }
 
 /** @param {Profile} profile */
-const sumNote = ({ records }) => `the sum of ${records} records, whose windows may overlap`;
+const sumNote = ({ records }) => `the sum of ${records} records`;
 
 /** @param {(entries: Entry[]) => Iterable<string>} convert @returns {Exporter} */
 function inOrder(convert) {
@@ -69,10 +69,11 @@ function inOrder(convert) {
 
 /** @type {Record<string, (flags: Flags) => Exporter>} */
 const FORMATS = {
-  collapsed: (flags) => ({
+  collapsed: (flags, tiers = new TierSums()) => ({
+    add: (entry, counted) => flags.tiers && tiers.add(entry, counted),
     finish(profile) {
       if (profile.records > 1 && process.stderr.isTTY) note(`this is ${sumNote(profile)}`);
-      return batched(toCollapsed(profile, flags.reverse));
+      return batched(toCollapsed(profile, flags.reverse, tiers));
     },
   }),
   cpuprofile: () => inOrder(toCpuprofile),
@@ -80,7 +81,7 @@ const FORMATS = {
     const { labelsOf, PprofBuilder } = require('../export/pprof');
     const builder = new PprofBuilder();
     return {
-      add: (entry) => builder.add(entry, labelsOf(entry)),
+      add: (entry, weights) => builder.add({ ...entry, weights }, labelsOf(entry)),
       finish(profile) {
         const pieces = builder.pieces(profile.records > 1 ? [sumNote(profile)] : []);
         return Readable.from(pieces, { objectMode: false }).compose(zlib.createGzip());
@@ -100,8 +101,11 @@ function formatByName(output) {
 /** @param {string[]} files @param {Flags} flags */
 async function exportFiles(files, flags) {
   const { output = '-', format = formatByName(output) } = flags;
-  if (flags.reverse && format !== 'collapsed')
-    throw new InputError('--reverse is only for --format collapsed');
+  for (const flag of ['reverse', 'tiers'])
+    if (flags[flag] && format !== 'collapsed')
+      throw new InputError(`--${flag} is only for --format collapsed`);
+  if (flags.allocations && format !== 'collapsed' && format !== 'pprof')
+    throw new InputError('--allocations is only for --format collapsed or pprof');
   if (output !== '-' && isAmong(output, filesOrDefault(files))) {
     throw new InputError(`${output} is one of the inputs: choose another name for -o`);
   }
@@ -131,6 +135,11 @@ function register(program) {
     )
     .option('-o, --output <file>', 'where to write (default: standard output)')
     .option('--reverse', 'write collapsed stacks leaf first')
+    .option(
+      '--tiers',
+      "end a stack with flamegraph.pl's _[j] where it ran optimized, _[1] as baseline code, _[0] interpreted",
+    )
+    .option('--allocations', 'the stacks that allocated what was still alive, in bytes')
     .addHelpText(
       'after',
       `

@@ -204,6 +204,7 @@ function register(program) {
       'merge narrower frames (default: only as size requires)',
       percentage,
     )
+    .option('--allocations', 'show the stacks that allocated what was still alive, in bytes')
     .option('--open', 'open the page in a browser');
   addInputOptions(command)
     .addHelpText(

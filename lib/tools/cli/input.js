@@ -143,7 +143,7 @@ function readRecords(files, flags, onRecord) {
 
 /**
  * The reader's readProfile() under a command's flags.
- * @param {string[]} files @param {Flags} flags @param {(entry: Entry) => void} [onEntry]
+ * @param {string[]} files @param {Flags} flags @param {(entry: Entry, counted: number[]) => void} [onEntry]
  */
 function readProfile(files, flags, onEntry) {
   return withOptions(flags, (options) =>

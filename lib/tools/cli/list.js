@@ -1,7 +1,7 @@
 // `windowprof list`: a row for each record, or for each label.
 
 const { Option } = require('commander');
-const { labelOf } = require('../../analysis/label');
+const { isMoment, labelOf, timeOf } = require('../../analysis/label');
 const { LabelSummaries } = require('../../analysis/label-summary');
 const { foldedCount } = require('../../analysis/requests');
 const { verdict } = require('../../analysis/verdict');
@@ -35,10 +35,10 @@ async function listAsTable(files, flags) {
   await readRecords(files, flags, (record) => {
     const { header } = record;
     const { ms, trigger, id } = header;
-    const start = Date.parse(header.start);
+    const start = timeOf(header);
     const cells = [
       formatTime(start),
-      String(ms),
+      isMoment(header) ? '' : String(ms),
       trigger,
       id,
       labelCell(header),

@@ -37,9 +37,13 @@ async function readSides(files, given) {
   const isTagged = tagMatcher(baselineTag ?? []);
 
   if (baseline !== undefined) {
-    const { tree, unit } = await readProfile(files, flags, (entry) => after.add(entry));
+    const { tree, unit } = await readProfile(files, flags, (entry, weights) =>
+      after.add({ ...entry, weights }),
+    );
     const tag = baselineTag ? [...(wider.tag ?? []), ...baselineTag] : wider.tag;
-    const read = readProfile([baseline], { ...wider, tag }, (entry) => before.add(entry));
+    const read = readProfile([baseline], { ...wider, tag }, (entry, weights) =>
+      before.add({ ...entry, weights }),
+    );
     const earlier = await read.catch((error) => {
       if (error instanceof NoMatchError) error.message += ` in ${baseline}`;
       throw error;
@@ -52,10 +56,10 @@ async function readSides(files, given) {
 
   // One pass, as the log may be standard input.
   const isChosen = recordFilter(readOptions(flags));
-  /** @param {Entry} entry */
-  const sort = (entry) => {
-    if (entry.header && isTagged(entry.header)) before.add(entry);
-    else if (entry.header && isChosen(entry.header)) after.add(entry);
+  /** @param {Entry} entry @param {number[]} weights */
+  const sort = ({ header, nodes }, weights) => {
+    if (header && isTagged(header)) before.add({ header, nodes, weights });
+    else if (header && isChosen(header)) after.add({ header, nodes, weights });
   };
   const { tree, unit } = await readProfile(files, wider, sort);
   const tags = baselineTag.join(', ');

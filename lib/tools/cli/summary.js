@@ -1,8 +1,11 @@
 // `windowprof summary`: a log's problems, worst first, on one screen.
 
 const { Problems } = require('../../analysis/problems');
-const { verdict } = require('../../analysis/verdict');
+const { judge } = require('../../analysis/judge');
 const {
+  counted,
+  markOf,
+  remarksOn,
   describeOnly,
   describeRoute,
   formatCount,
@@ -23,13 +26,10 @@ const { formatTime } = require('./time');
 /** @import { Problem, Ranking } from '../../analysis/problems' */
 /** @import { Flags } from './input' */
 
-/** At four lines each, these fit 24 rows. */
-const DEFAULT_PROBLEMS = 5;
+/** At five lines each, these fit 24 rows. */
+const DEFAULT_PROBLEMS = 4;
 const BARS = '▁▂▃▄▅▆▇█';
 const INDENT = '   ';
-
-/** @param {number} count @param {string} noun */
-const plural = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 /** @param {Problem[]} problems @param {'requests' | 'waitedMs'} field */
 const sum = (problems, field) => problems.reduce((total, problem) => total + problem[field], 0);
@@ -55,7 +55,7 @@ function whoWaited({ requests, records, routes, labels }) {
   const width = (process.stdout.columns || 100) - INDENT.length - ', and 99 more'.length;
   const items = requests > 0 ? routes.map(describeRoute) : labels;
   const count =
-    requests > 0 ? plural(requests, 'request') : `${plural(records, 'record')}, no slow request`;
+    requests > 0 ? counted(requests, 'request') : `${counted(records, 'record')}, no slow request`;
   let line = items.length > 0 ? `${count}  ${items[0]}` : count;
   let shown = 1;
   while (shown < items.length && line.length + items[shown].length + 2 <= width) {
@@ -80,46 +80,43 @@ function exampleCommand({ exampleId, exampleFile = '' }, files, flags) {
 
 /** What the screen leaves out. @param {Ranking} ranking @param {Problem[]} rest */
 function footnotes({ startups, requested, estimated }, rest) {
-  // These cost no waiting, so they come last, and must not go unseen.
-  const grave = rest.filter(({ cause }) => ['crash', 'memory', 'blocked'].includes(cause));
-  const causes = [...new Set(grave.map(({ cause }) => cause))].join(',');
-  const more = [
-    `and ${formatCount(rest.length)} more, ${formatDuration(sum(rest, 'waitedMs'))} in all (-n 0 shows all)`,
-    causes && `among them --cause ${causes}`,
-  ];
+  const more = `and ${formatCount(rest.length)} more, ${formatDuration(sum(rest, 'waitedMs'))} in all (-n 0 shows all)`;
   const unranked = [
-    startups > 0 && plural(startups, 'start-up stall'),
-    requested > 0 && plural(requested, 'manual or signal record'),
+    startups > 0 && counted(startups, 'start-up stall'),
+    requested > 0 && counted(requested, 'manual or signal record'),
   ].filter(Boolean);
   const caveats = [
     unranked.length > 0 && `Not ranked: ${unranked.join(' and ')}.`,
     estimated && 'Some records have no exact counts.',
   ];
-  return [
-    rest.length > 0 ? more.filter(Boolean).join(', ') : '',
-    caveats.filter(Boolean).join(' '),
-  ].filter(Boolean);
+  return [rest.length > 0 ? more : '', caveats.filter(Boolean).join(' ')].filter(Boolean);
 }
 
 /** @param {Ranking} ranking @param {Problem[]} shown @param {string[]} files @param {Flags} flags */
 function printRanking(ranking, shown, files, flags) {
   const { problems, from, to } = ranking;
-  const waitedMs = sum(problems, 'waitedMs');
-  const cost = `${plural(sum(problems, 'requests'), 'slow request')}, ${formatDuration(waitedMs)} waited`;
+  const real = problems.filter(({ kind }) => kind !== 'routine');
+  const waitedMs = sum(real, 'waitedMs');
+  const cost = `${counted(sum(real, 'requests'), 'slow request')}, ${formatDuration(waitedMs)} waited`;
   const found =
-    problems.length > 0 ? `${plural(problems.length, 'problem')}, ${cost}` : 'No problems';
+    problems.length > 0 ? `${counted(problems.length, 'problem')}, ${cost}` : 'No problems';
   print(`${found}, ${span(from, to, true)}${shown.length > 0 ? '\n' : ''}`);
 
   const severalDays = formatTime(from).slice(0, 10) !== formatTime(to).slice(0, 10);
   for (const [i, problem] of shown.entries()) {
     const { cause, culprit, chart, first, last, only } = problem;
     const share = Math.round((100 * problem.waitedMs) / (waitedMs || 1));
-    const cost = `${formatDuration(problem.waitedMs)} (${share}%)`;
+    const time = `${formatDuration(problem.waitedMs)} (${problem.kind === 'routine' ? 'routine' : `${share}%`})`;
+    const cost = [markOf(problem), (problem.waitedMs > 0 || !markOf(problem)) && time]
+      .filter(Boolean)
+      .join('  ');
     const when = [paint('cyan', sparkline(chart)), span(first, last, severalDays)];
     if (only.length > 0) when.push(paint('yellow', describeOnly(only)));
     const lines = [
       paint('bold', `${i + 1}. ${cost}  ${cause}  ${culprit}`),
+      ...(problem.verdict ? [paint('red', problem.verdict)] : []),
       paint('', whoWaited(problem)),
+      ...remarksOn(problem).map((remark) => paint('', remark)),
       when.join('  '),
       paint('dim', exampleCommand(problem, files, flags)),
     ];
@@ -144,6 +141,11 @@ function asJson(problem) {
     records,
     routes,
     only,
+    kind: problem.kind,
+    verdict: problem.verdict,
+    callers: problem.callers,
+    estimated: problem.estimated,
+    open: problem.open,
   });
 }
 
@@ -158,8 +160,7 @@ async function summary(given, flags) {
   });
   await readRecords(files, filters, (record) => {
     const { header, file } = record;
-    const { cause, culprit } = verdict(record);
-    problems.add({ header, file, cause, culprit });
+    problems.add({ ...judge(record), file });
     for (const notice of noticesFor(header, flags)) note(notice);
   });
 

@@ -1,13 +1,14 @@
 // `windowprof top`: where the time went, by function, file or package.
 
 const { Option } = require('commander');
+const { addLeaves, leavesByFunction } = require('../../analysis/leaves');
 const { changes, rates } = require('../../analysis/compare');
 const { functionKey, GROUPINGS, profileOf, totals } = require('../../analysis/totals');
 const { waitTotals } = require('../../analysis/waits');
-const { formatCount } = require('../../analysis/wording');
+const { counted, formatCount } = require('../../analysis/wording');
 const { InputError, NoMatchError } = require('../reader/errors');
 const { matcher } = require('../reader/filters');
-const { counted } = require('../reader/log');
+const { sourceReader } = require('../reader/source-lines');
 const { addInputOptions, noticesFor, readProfile, repeatable, wholeNumber } = require('./input');
 const { readSides } = require('./sides');
 const { note, paint, print, printTable, toJson } = require('./terminal');
@@ -31,7 +32,7 @@ const percent = (value, whole) => `${((100 * value) / whole).toFixed(1)}%`;
 function summary({ total, unit, records }) {
   const sum = `${amount(total)} ${unit}`;
   if (records < 2) return records ? `${sum} in 1 record` : sum;
-  return `${sum}, summed over ${counted(records, 'record')} whose windows may overlap`;
+  return `${sum}, summed over ${counted(records, 'record')}`;
 }
 
 /** @template T @param {T[]} rows @param {Flags} flags */
@@ -110,6 +111,48 @@ function showWaits(profile, flags) {
   printRest(rows, all);
 }
 
+/** Those with just that name, or else those that match, heaviest first. @param {Row[]} all @param {string} pattern @param {Flags} flags */
+function rowsNamed(all, pattern, flags) {
+  const matches = matcher([pattern]);
+  const named = all.filter(
+    (row) => pattern === (flags.by === 'function' ? row.frame.name : row.key),
+  );
+  const chosen = named.length > 0 ? named : all.filter((row) => matches(row.key));
+  if (chosen.length === 0) throw new NoMatchError(`no ${flags.by} matches ${pattern}`);
+  return chosen.sort((a, b) => b.total - a.total);
+}
+
+/** @param {Profile} profile @param {Map<string, Map<number, number>>} lines @param {Set<string>} folders @param {Flags} flags */
+function showLines(profile, lines, folders, flags) {
+  const named = rowsNamed(totals(profile, GROUPINGS.function), flags.lines, flags);
+  const chosen = [...lines].filter(([text]) =>
+    named.some(({ frame }) => text.startsWith(`${frame.name} (${frame.file}:${frame.line}:`)),
+  );
+  if (chosen.length === 0)
+    throw new NoMatchError(
+      `no line of ${flags.lines} is known: only the application's own functions have lines`,
+    );
+  const sourceOf = sourceReader(folders);
+  for (const [frame, byLine] of chosen) {
+    const all = Array.from(byLine, ([line, ms]) => ({ line, ms })).sort((a, b) => b.ms - a.ms);
+    const rows = limited(all, flags).map((row) => ({ ...row, source: sourceOf(frame, row.line) }));
+    if (flags.json) {
+      for (const { line, ms, source } of rows)
+        print(toJson({ frame, line, self: rounded(ms), unit: 'ms', source: source || undefined }));
+      continue;
+    }
+    const known = all.reduce((sum, { ms }) => sum + ms, 0);
+    print(
+      `${paint('bold', frame)}: ${amount(known)} ms with a known line, in it or in the packages and builtins that it called`,
+    );
+    printTable(
+      ['>MS', '>%', '>LINE', 'SOURCE'],
+      rows.map(({ line, ms, source }) => [amount(ms), percent(ms, known), String(line), source]),
+    );
+    printRest(rows, all);
+  }
+}
+
 /** @param {Profile} profile @param {Flags} flags */
 function showCallers(profile, flags) {
   /** @type {Map<Row, Map<string, number>>} */
@@ -119,18 +162,9 @@ function showCallers(profile, flags) {
     const key = caller?.key ?? '(no caller)';
     calls.set(row, callers.set(key, (callers.get(key) ?? 0) + weight));
   });
-  const matches = matcher([flags.callers]);
-  const named = all.filter(
-    (row) => flags.callers === (flags.by === 'function' ? row.frame.name : row.key),
-  );
-  const chosen = named.length > 0 ? named : all.filter((row) => matches(row.key));
-  if (chosen.length === 0) throw new NoMatchError(`no ${flags.by} matches ${flags.callers}`);
-
+  const chosen = rowsNamed(all, flags.callers, flags);
   if (!flags.json) print(summary(profile));
-  const shown = limited(
-    chosen.sort((a, b) => b.total - a.total),
-    flags,
-  );
+  const shown = limited(chosen, flags);
   for (const row of shown) {
     const callers = [...(calls.get(row) ?? [])].sort((a, b) => b[1] - a[1]);
     const rows = limited(callers, flags);
@@ -214,10 +248,15 @@ async function top(files, flags) {
   if (flags.by === 'wait' && flags.callers !== undefined) {
     throw new InputError("--callers does not go with --by wait: try --callers '[postgres' alone");
   }
-  const profile = await readProfile(files, flags, ({ header }) => {
-    for (const notice of noticesFor(header, flags)) note(notice);
+  const [lines, folders] = [new Map(), new Set()];
+  const profile = await readProfile(files, flags, (entry, counted) => {
+    for (const notice of noticesFor(entry.header, flags)) note(notice);
+    if (flags.lines === undefined) return;
+    addLeaves(lines, leavesByFunction(entry, counted).lines);
+    folders.add(entry.header?.cwd ?? '.');
   });
   if (profile.total === 0) throw new NoMatchError('the records chosen have no stacks');
+  if (flags.lines !== undefined) return showLines(profile, lines, folders, flags);
   if (flags.callers !== undefined) return showCallers(profile, flags);
   return flags.by === 'wait' ? showWaits(profile, flags) : showTotals(profile, flags);
 }
@@ -241,6 +280,14 @@ function register(program) {
         'baselineTag',
       ]),
     )
+    .addOption(
+      new Option('--lines <function>', 'rank the lines of this function').conflicts([
+        'baseline',
+        'baselineTag',
+        'callers',
+        'by',
+      ]),
+    )
     .option('--baseline <file>', 'show what grew and shrank since this file')
     .option('--baseline-tag <key=value>', 'or since the records with this tag', repeatable)
     .option(
@@ -257,6 +304,7 @@ Examples:
   windowprof top slow.log --by package
   windowprof top slow.log --by wait
   windowprof top slow.log --callers render
+  windowprof top slow.log --lines render
   windowprof top today.log --baseline yesterday.log
   windowprof top slow.log --tag release=1.1 --baseline-tag release=1.0`,
     );

@@ -69,7 +69,7 @@ class PprofBuilder {
 
   /** Protocol buffers that are laid end to end read as one, so samples need not be held. @param {string[]} comments */
   *#encode(comments) {
-    const { tree, header } = /** @type {Entry} */ (this.#first);
+    const { tree, header, unit: weighed } = /** @type {Entry} */ (this.#first);
     const strings = new pprof.StringTable();
     const noStrings = new pprof.StringTable(pprof.emptyTableToken);
     /** A location and a function for each frame. @type {Map<number, number>} */
@@ -111,7 +111,11 @@ class PprofBuilder {
       location.push({ id, mappingId: 1, line: [{ functionId: id, line, column }] });
     }
 
-    const [type, unit] = this.#timed ? ['wall', 'nanoseconds'] : ['samples', 'count'];
+    const [type, unit] = this.#timed
+      ? ['wall', 'nanoseconds']
+      : weighed === 'bytes'
+        ? ['inuse_space', 'bytes']
+        : ['samples', 'count'];
     const valueType = { type: strings.dedup(type), unit: strings.dedup(unit) };
     const dated = this.#until > 0;
     yield new pprof.Profile({

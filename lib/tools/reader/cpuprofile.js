@@ -72,8 +72,16 @@ function fromOlderLayout({ head, samples, timestamps, startTime, endTime }) {
   const span = { startTime: startTime * 1e6, endTime: endTime * 1e6 };
   if (timestamps === undefined) return { nodes, ...span };
   expect(Array.isArray(timestamps), '"timestamps" is not a list');
-  expect(samples?.length === timestamps.length, '"samples" and "timestamps" differ in length');
-  const timeDeltas = timestamps.map((at, i) => at - (i > 0 ? timestamps[i - 1] : span.startTime));
+  // One more is the end of the last sample.
+  const ended = samples?.length === timestamps.length - 1;
+  expect(
+    ended || samples?.length === timestamps.length,
+    '"samples" and "timestamps" differ in length',
+  );
+  if (ended) span.endTime = timestamps.at(-1);
+  const timeDeltas = timestamps
+    .slice(0, samples.length)
+    .map((at, i) => at - (i > 0 ? timestamps[i - 1] : span.startTime));
   return { nodes, samples, timeDeltas, ...span };
 }
 

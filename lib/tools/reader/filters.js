@@ -174,6 +174,8 @@ function verdictFilter(filters) {
       nodes: [],
       weights: [],
       timeline: [],
+      lines: [],
+      tiers: [],
     };
   };
 }
@@ -208,11 +210,18 @@ function frameFilter({ include, exclude = [], idle = true }) {
     const flags = flagsByNode(entry.tree);
     let kept = 0;
     const moved = entry.nodes.map((node) => (flags[node] === INCLUDED ? kept++ : HIDDEN));
+    /** @template Key @param {[number, Key, number][]} [leaves] @returns {[number, Key, number][] | undefined} */
+    const follow = (leaves) =>
+      leaves?.flatMap(([stack, key, ms]) =>
+        moved[stack] === HIDDEN ? [] : [[moved[stack], key, ms]],
+      );
     return {
       ...entry,
       nodes: entry.nodes.filter((_, i) => moved[i] !== HIDDEN),
       weights: entry.weights.filter((_, i) => moved[i] !== HIDDEN),
       timeline: entry.timeline.map((value, at) => (at % 2 === 0 ? moved[value] : value)),
+      lines: follow(entry.lines),
+      tiers: follow(entry.tiers),
       unfiltered: entry,
     };
   };

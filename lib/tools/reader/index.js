@@ -6,7 +6,11 @@ const { isCpuprofile, readCpuprofile } = require('./cpuprofile');
 const { causeOf, InputError, NoMatchError } = require('./errors');
 const { distinctFiles } = require('./files');
 const { choosesRecords, recordFilter, stackFilter } = require('./filters');
-const { counted, LogParser } = require('./log');
+const { counted } = require('../../analysis/wording');
+const { LogParser } = require('./log');
+const { frameParser } = require('../../format/frames');
+const { Once } = require('../../analysis/once');
+const { readAllocations } = require('./allocations');
 const { Seen } = require('./seen');
 const { Shortened } = require('./shortened');
 const { sourceMapper } = require('./source-maps');
@@ -105,6 +109,7 @@ async function readFile(path, file, tree, options, { onEntry, onUnwanted }) {
  * @returns {Promise<{ total: number, passed: number }>} Entries in the files, and those given.
  */
 async function readEntries(files, options, onEntry) {
+  if (options.allocations) return readAllocations(readEntries, files, options, onEntry);
   // Over a long log V8 would grow its young generation to 100 MB or more, which gains no time here.
   if (options.recordsOnly) v8.setFlagsFromString('--semi-space-growth-factor=1');
   const tree = new StackTree();
@@ -158,19 +163,27 @@ async function readEntries(files, options, onEntry) {
  * Adds up all that readEntries() gives. Memory follows the number of distinct stacks.
  * @param {string[]} files
  * @param {ReadOptions} options
- * @param {(entry: Entry) => void} [onEntry] Sees each entry on the way.
+ * @param {(entry: Entry, counted: number[]) => void} [onEntry] Sees each entry on the way, and its
+ *   weights without the time that another record has shown already.
  * @returns {Promise<Profile>}
  */
 async function readProfile(files, options, onEntry) {
   const sums = new Sums();
+  const once = new Once();
   /** @type {Map<Profile['unit'], Entry>} */
   const byUnit = new Map();
   let records = 0;
   await readEntries(files, options, (entry) => {
-    sums.add(entry.nodes, entry.weights);
+    const { tree, nodes } = entry;
+    const frameOf = frameParser(tree);
+    const weights = once.weightsOf(
+      entry,
+      (stack) => frameOf(tree.frame[nodes[stack]]).kind === 'idle',
+    );
+    sums.add(nodes, weights);
     byUnit.set(entry.unit, entry);
     if (entry.header) records++;
-    onEntry?.(entry);
+    onEntry?.(entry, weights);
   });
 
   const [{ tree, unit }] = byUnit.values();

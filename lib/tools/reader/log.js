@@ -3,10 +3,10 @@
 
 const { Collected, labelFrameOf } = require('./collected');
 const { InputError } = require('./errors');
-const { isHeader, isStackList, isTimeline } = require('../../format/header');
+const { isHeader, isStackList, isTimeline, leavesOf } = require('../../format/header');
 const { LINE_FEED, LineCutter } = require('./lines');
 const { plainStacks } = require('./plain');
-const { counted, Skipped } = require('./skipped');
+const { Skipped } = require('./skipped');
 const { Sums } = require('./sums');
 const { StackTree } = require('./tree');
 const { PIECE_BYTES, parseJson } = require('./wrapping');
@@ -297,7 +297,8 @@ class LogParser {
   }
 
   /** @param {{ end: string, timeline: unknown }} closing */
-  #close({ end, timeline }) {
+  #close(closing) {
+    const { end } = closing;
     const at = this.#open.findIndex(({ header }) => header.id === end);
     if (at < 0) {
       // The lines before it were the rest of a record whose header is missing or damaged.
@@ -308,13 +309,13 @@ class LogParser {
     const [record] = this.#open.splice(at, 1);
     if (record.nodes.length > 0 && !addsUp(record)) dropForeignLines(record, this.#tree);
     if (addsUp(record)) for (const outer of this.#open.slice(0, at)) removeLinesOf(outer, record);
-    this.#finish(record, timeline);
+    this.#finish(record, closing);
   }
 
   /** @param {any} value @param {number} line */
   #readJsonRecord(value, line) {
     this.#checkVersion(value, line);
-    const { stacks, timeline, ...header } = value;
+    const { stacks, timeline, lines, tiers, ...header } = value;
     // An application may log what dump() resolved with, which is a header with no stacks.
     const record = stacks === undefined ? undefined : this.#start(header, line);
     if (!record) return;
@@ -323,7 +324,7 @@ class LogParser {
       record.nodes.push(this.#tree.intern(frames));
       record.weights.push(ms);
     }
-    this.#finish(record, timeline);
+    this.#finish(record, { timeline, lines, tiers });
   }
 
   /** @param {any} header @param {string[]} stacks Latin-1. @param {any} closing @param {number} line */
@@ -337,20 +338,31 @@ class LogParser {
       addStacks(record, run);
       start += run.consumed;
     }
-    this.#finish(record, closing.timeline);
+    this.#finish(record, closing);
   }
 
-  /** @param {Open} record @param {any} timeline */
-  #finish(record, timeline = []) {
+  /** @param {Open} record @param {any} closing */
+  #finish(record, closing) {
+    const { timeline = [] } = closing;
     const { header, nodes, weights, wanted } = record;
     if (wanted && !(addsUp(record) && isTimeline(timeline, nodes.length))) {
       return this.#lose(record.line, header.id);
     }
     this.records++;
     const { file, onEntry, onUnwanted } = this.#options;
-    if (wanted) onEntry({ header, tree: this.#tree, nodes, weights, timeline, unit: 'ms', file });
+    if (wanted)
+      onEntry({
+        header,
+        tree: this.#tree,
+        nodes,
+        weights,
+        timeline,
+        unit: 'ms',
+        file,
+        ...leavesOf(closing, nodes.length),
+      });
     else onUnwanted?.(header);
   }
 }
 
-module.exports = { LogParser, counted };
+module.exports = { LogParser };

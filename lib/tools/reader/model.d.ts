@@ -1,9 +1,9 @@
-import type { Header } from '../../index';
+import type { Header, ProfileRecord } from '../../index';
 import type { Seen } from './seen';
 import type { StackTree } from './tree';
 
 /** One record, or all the stacks of a file that has no records. */
-export interface Entry {
+export interface Entry extends Pick<ProfileRecord, 'lines' | 'tiers'> {
   /** `null` for a collapsed file or a `.cpuprofile`. */
   header: Header | null;
   /** The same for every entry of one read, except with `recordsOnly` and in a `Follower`. */
@@ -17,11 +17,11 @@ export interface Entry {
    */
   timeline: number[];
   /** A collapsed file does not say what it counts. */
-  unit: 'ms' | 'samples';
+  unit: 'ms' | 'samples' | 'bytes';
   /** The file's name, for messages. */
   file: string;
   /** The stacks before `--include`, `--exclude` or `--no-idle`, if one was given. */
-  unfiltered?: { tree: StackTree; nodes: number[]; weights: number[] };
+  unfiltered?: Entry;
 }
 
 export interface RecordEntry extends Entry {
@@ -34,7 +34,7 @@ export interface Profile {
   /** The weight of the stacks that end at each node. Its length is `tree.size`. */
   self: Float64Array;
   total: number;
-  unit: 'ms' | 'samples';
+  unit: 'ms' | 'samples' | 'bytes';
   /** How many records went into it. Windows can overlap, so `total` is not elapsed time. */
   records: number;
 }
@@ -66,6 +66,8 @@ export interface ReadOptions extends Filters {
    * replaced from time to time, so that memory does not grow with the log.
    */
   recordsOnly?: boolean;
+  /** In place of the records, give the stacks that allocated what each run had alive at its last `memory` record. */
+  allocations?: boolean;
   /** Shared by reads that together must give each record once. By default a read has its own. */
   seen?: Seen;
   /** Awaited between chunks of input, for a consumer that is slower than the reader. */

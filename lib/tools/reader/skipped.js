@@ -1,10 +1,9 @@
 // Counts what a file's reader had to skip.
 
+const { counted } = require('../../analysis/wording');
+
 /** A damaged record's header and closing line are never further apart than this many others. */
 const MAX_IDS = 256;
-
-/** @param {number} count @param {string} noun */
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 class Skipped {
   lines = 0;
@@ -46,4 +45,4 @@ class Skipped {
   }
 }
 
-module.exports = { Skipped, counted };
+module.exports = { Skipped };

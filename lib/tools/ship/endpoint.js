@@ -9,6 +9,10 @@ const { InputError } = require('../reader/errors');
 
 const PUSH_PATH = 'push.v1.PusherService/Push';
 const REFUSALS = [400, 413, 422];
+
+/** These limits are answered with 429 too, but no wait makes room under them. */
+const LASTING_LIMIT =
+  /series limit|max(?:imum)? (?:\w+ )?series|exceeds? the (?:size|burst)|limit of \S+ series/i;
 /** The Connect code that stands for 400. */
 const INVALID = /(?:^|: )invalid_argument: /;
 const MAX_REASON_CHARACTERS = 500;
@@ -133,7 +137,8 @@ class Endpoint {
     const relayed = status === 500 ? relayedErrors(message) : [];
     const reason = `HTTP ${status} ${this.#redacted(relayed[0] ?? message)}`.trim();
     const isInvalid = relayed.length > 0 && relayed.every((error) => INVALID.test(error));
-    if (REFUSALS.includes(status) || isInvalid) return { outcome: 'refused', reason };
+    const isLasting = status === 429 && LASTING_LIMIT.test(`${message} ${relayed}`);
+    if (REFUSALS.includes(status) || isInvalid || isLasting) return { outcome: 'refused', reason };
     if (status === 408 || status === 429 || status >= 500) {
       return { outcome: 'later', reason, waitMs: retryAfterMs(headers.get('retry-after')) };
     }

@@ -8,6 +8,7 @@
 
 #include "core/history/ring.h"
 #include "core/history/spans.h"
+#include "core/tier.h"
 #include "core/tree.h"
 
 /* In the order of a header's `spent`. */
@@ -23,6 +24,8 @@ typedef struct {
   uint32_t label;  /* The name of its label, once that is final, or 0. */
   uint16_t weight; /* Less than WP_WHOLE_TICK if it may be one of V8's extra samples. */
   uint8_t kind;    /* WP_IDLE: taken outside any callback, which need not mean waiting. */
+  uint8_t tier;    /* The leaf's. */
+  uint32_t line;   /* Where the application's innermost function was, or 0. */
 } wp_tick;
 
 typedef struct {

@@ -94,13 +94,6 @@ static bool is_bracketed(const fitting* f, uint32_t node) {
   return name->bytes[0] == '[' && name->bytes[name->size - 1] == ']';
 }
 
-/* It has a source, which is neither Node's nor a dependency's. */
-static bool is_application(const wp_name* name) {
-  const char* place = strstr(name->bytes, " (");
-  return place != NULL && name->bytes[name->size - 1] == ')' && strstr(place, "(node:") == NULL &&
-         strstr(place, "(wasm:") == NULL && strstr(place, "node_modules/") == NULL;
-}
-
 /* Fills in the lineages and the stacks' leaves, and returns the size of the lines as they are. */
 static size_t measure(fitting* f) {
   size_t bytes = 0;
@@ -110,7 +103,7 @@ static size_t measure(fitting* f) {
     *own = f->lineages[f->tree->nodes[id].parent];
     own->depth += id != 1;
     if (own->depth == 1) own->second = id;
-    if (is_application(node->name)) own->application = id;
+    if (wp_name_is_applications(node->name)) own->application = id;
     own->frame_bytes = frame_bytes(node->name->bytes, node->name->size, f->options.json);
     own->path_bytes += own->frame_bytes;
     if (node->ms == 0) continue;

@@ -129,10 +129,11 @@ static void put_turn(writer* w) {
   if (w->subject->blocked) wp_text_put(w->out, ",\"blocked\":true");
 }
 
-static void put_situation(writer* w) {
+/* Adds members that were spelled beforehand, with their ages as of the window's end. */
+static void put_declared(writer* w, const char* members) {
   size_t mark = w->out->size;
   int64_t now = wp_to_ms(w->subject->until - w->source->origin);
-  for (const char* rest = w->source->situation; rest != NULL && *rest != '\0';) {
+  for (const char* rest = members; rest != NULL && *rest != '\0';) {
     size_t size = strcspn(rest, WP_AGE_MARK);
     wp_text_add(w->out, rest, size);
     if (rest[size] == '\0') break;
@@ -153,7 +154,7 @@ static void put_in_flight(writer* w, wp_time from) {
     if (read_activity(w, &w->source->requests, slot, from, &found)) offer(&list, &found);
   }
   put_list(w, ",\"inFlight\":[", &list, put_request, NULL);
-  put_situation(w);
+  put_declared(w, w->source->situation);
 }
 
 static void put_wait(writer* w, const entry* wait, const void* context) {
@@ -319,6 +320,15 @@ static void put_memory(writer* w) {
   put_number(w, ",\"memory\":{\"heapUsed\":", (int64_t)memory->heap_used);
   put_number(w, ",\"heapLimit\":", (int64_t)memory->heap_limit);
   put_number(w, ",\"rss\":", (int64_t)memory->rss);
+  put_number(w, ",\"external\":", (int64_t)memory->external);
+  if (memory->container_limit != 0)
+    put_number(w, ",\"containerLimit\":", (int64_t)memory->container_limit);
+  if (memory->grew != NULL) {
+    put_number(w, ",\"containerUsed\":", (int64_t)memory->container_used);
+    put_text(w, ",\"grew\":", memory->grew, strlen(memory->grew));
+  } else if (w->subject->trigger == WP_MEMORY && memory->calm_at != 0) {
+    put_number(w, ",\"growingMs\":", wp_to_ms(WP_MAX(w->subject->until - memory->calm_at, 0)));
+  }
   if (memory->nearly_full || w->subject->trigger == WP_MEMORY) {
     put_number(w, ",\"oldUsed\":", (int64_t)memory->old_used);
     put_number(w, ",\"oldLimit\":", (int64_t)memory->old_limit);
@@ -354,6 +364,7 @@ void wp_header_write(wp_text* out, const wp_source* source, const wp_subject* su
     put_members(&w, ",", subject->more);
     (void)keep(&w, mark);
   }
+  if (subject->trigger == WP_MEMORY) put_declared(&w, source->allocations);
   if (subject->story != NULL) put_awaits(&w, tally);
   if (source->attribute) put_blame(&w, tally);
   if (subject->trigger == WP_STALL || subject->trigger == WP_HANG) {

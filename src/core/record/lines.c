@@ -98,8 +98,10 @@ static int fit(wp_lines* lines, const wp_tally* tally, size_t max_bytes, bool js
   for (size_t i = 0; i < tally->cell_count; i++) nodes[lines->of_cell[i]].ms += tally->cells[i].ms;
 
   int status = wp_fit(&lines->tree, nodes, (wp_fit_options){max_bytes, json, truncated | MARK});
-  for (size_t i = 0; i < tally->cell_count; i++)
+  for (size_t i = 0; i < tally->cell_count; i++) {
+    lines->shortened |= lines->of_cell[i] != nodes[lines->of_cell[i]].fitted;
     lines->of_cell[i] = nodes[lines->of_cell[i]].fitted;
+  }
   free(nodes);
   return status;
 }

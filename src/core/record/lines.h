@@ -18,6 +18,7 @@ typedef struct {
   uint32_t* scratch;      /* By node. */
   wp_line* items;         /* Heaviest first. */
   size_t count;
+  bool shortened;
   uint32_t* of_cell; /* By cell of the tally, if it has any weight: the position of its line. */
 } wp_lines;
 

@@ -4,10 +4,12 @@
 #include <stdio.h>
 
 #include "core/record/header.h"
+#include "core/record/leaves.h"
 #include "core/record/timeline.h"
 
 /* Keeps the closing line below 64 KiB. */
-#define TIMELINE_MAX_BYTES 64000
+#define TIMELINE_MAX_BYTES 48000
+#define LEAVES_MAX_BYTES 16000
 
 /* The punctuation and the id around the header, the stacks and the timeline. */
 #define FRAMING_BYTES 96
@@ -53,12 +55,15 @@ static int write_body(wp_record* record, const wp_source* source, const wp_subje
   size_t room = source->max_bytes - WP_MIN(used, source->max_bytes);
   size_t pair_bytes = wp_digits(tally->cell_count) + wp_digits((uint64_t)tally->ms) + 2;
   size_t max_pairs = WP_MAX(WP_MIN(room / 4, TIMELINE_MAX_BYTES) / pair_bytes, 1);
+  size_t leaves_bytes = WP_MIN(room / 16, LEAVES_MAX_BYTES);
+  room -= leaves_bytes;
   room -= WP_MIN(WP_MIN(max_pairs, tally->step_count) * pair_bytes, room);
 
   wp_lines lines;
-  wp_text timeline = {0};
+  wp_text timeline = {0}; /* And the keys that follow it. */
   int status = wp_lines_build(&lines, source, subject, tally, room);
   if (status == 0) wp_timeline_write(&timeline, tally, &lines, max_pairs);
+  if (status == 0) wp_leaves_write(&timeline, tally, &lines, leaves_bytes);
   if (timeline.failed) status = WP_ENOMEM;
   if (status == 0 && (wanted & WP_WANT_COLLAPSED)) {
     write_collapsed(&record->collapsed, header, &lines, &timeline, id);

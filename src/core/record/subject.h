@@ -59,6 +59,11 @@ typedef struct {
   size_t old_used; /* What the last full collection kept. */
   size_t old_limit;
   bool nearly_full;
+  size_t external;
+  wp_time calm_at;        /* When the heap was last seen not to be growing fast. */
+  size_t container_limit; /* Or 0. */
+  size_t container_used;  /* Only where that is what the record is about. */
+  const char* grew;       /* With that: which part has grown. */
 } wp_memory;
 
 typedef struct {
@@ -97,7 +102,8 @@ typedef struct {
   /* The keys that go with `inFlight`, as JSON members that each begin with a comma. Or NULL. In
    * place of an age stand WP_AGE_MARK and a start, in whole ms on the performance.now() clock. */
   const char* situation;
-  wp_time origin; /* When performance.now() was 0. */
+  const char* allocations; /* That key of a `memory` record, in the same form. Or NULL. */
+  wp_time origin;          /* When performance.now() was 0. */
   size_t max_bytes;
   bool json; /* The log's format. */
   bool attribute;

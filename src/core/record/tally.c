@@ -7,7 +7,7 @@ typedef struct {
   wp_tally* tally;
   const wp_source* source;
   const wp_subject* subject;
-  wp_tree keys;      /* Paths of whose, kind and stack. */
+  wp_tree keys;      /* Paths of whose, kind, stack, and line with tier. */
   uint32_t* cell_of; /* By key: the cell's position plus 1. */
   size_t cell_of_capacity;
   uint32_t last_owner; /* Neighbouring samples mostly share an owner. */
@@ -46,6 +46,7 @@ static uint32_t find_cell(builder* b, wp_cell like) {
   uint32_t key = wp_tree_intern(&b->keys, 0, like.whose);
   if (key != 0) key = wp_tree_intern(&b->keys, key, like.kind);
   if (key != 0) key = wp_tree_intern(&b->keys, key, like.stack);
+  if (key != 0) key = wp_tree_intern(&b->keys, key, like.line * WP_TIERS + like.tier);
   uint32_t* cell_of =
       wp_grow(NULL, b->cell_of, &b->cell_of_capacity, (size_t)key + 1, sizeof(*cell_of));
   if (cell_of != NULL) b->cell_of = cell_of;
@@ -79,9 +80,13 @@ static void add_step(builder* b, wp_cell like, wp_time length) {
 }
 
 static void on_slice(void* b, const wp_slice* slice) {
-  uint32_t stack = slice->tick == NULL ? 0 : slice->tick->stack;
-  add_step(b, (wp_cell){.stack = stack, .whose = whose(b, slice), .kind = slice->kind},
-           slice->length);
+  wp_tick tick = slice->tick == NULL ? (wp_tick){0} : *slice->tick;
+  wp_cell cell = {.stack = tick.stack,
+                  .whose = whose(b, slice),
+                  .kind = slice->kind,
+                  .tier = tick.tier,
+                  .line = tick.line};
+  add_step(b, cell, slice->length);
 }
 
 static void on_waiting(void* b, uint32_t place, wp_time length) {

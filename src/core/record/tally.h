@@ -17,6 +17,8 @@ typedef struct {
   uint32_t stack;
   uint32_t whose;
   wp_kind kind;
+  wp_tier tier;
+  uint32_t line;
   int64_t ms;
   wp_time length;
   wp_time placed; /* How much of `length` the timeline has so far. */

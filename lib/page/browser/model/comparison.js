@@ -2,10 +2,12 @@
 
 /** @import { Comparison, Incident, Report, Selection, Stacks, State } from '../types' */
 const { Side, rates } = require('../../../analysis/compare');
-const { withLabel } = require('./selection');
+const { splitId } = require('../../../format/ids');
+const { Finder } = require('./query');
+const { countedOnce, withLabel } = require('./selection');
 
 /** @param {Incident} incident */
-const runAndLabel = ({ header: { id }, label }) => `${id.slice(0, id.lastIndexOf('-'))} ${label}`;
+const runAndLabel = ({ header: { id }, label }) => `${splitId(id).run} ${label}`;
 
 /**
  * A label's traffic is known for a whole run, so it says nothing about a few of that run's records.
@@ -18,26 +20,21 @@ function splitsTraffic(records, chosen) {
 }
 
 /**
- * An incident as the log's records, which is how the commands count it.
- * @param {Incident} incident
- */
-function asLogged(incident) {
-  const { parts, hang } = incident;
-  return parts.map(({ header }, i) => {
-    const stacks = i === parts.length - 1 ? incident : i === 0 && hang;
-    return { nodes: [], weights: [], ...stacks, header };
-  });
-}
-
-/**
+ * Unless `perIncident`, a hang counts as the records that the log has of it, as it does in the commands.
+ * @param {Report} report
  * @param {(Incident | Stacks)[]} sources
  * @param {{ gaps?: boolean, perRequest: boolean, perIncident: boolean }} options
  */
-function sideOf(sources, { gaps, perRequest, perIncident }) {
+function sideOf(report, sources, { gaps, perRequest, perIncident }) {
   const side = new Side({ gaps });
-  for (const source of sources) {
-    const entries = 'parts' in source && !perIncident ? asLogged(source) : [source];
-    for (const entry of entries) side.add(entry);
+  for (const source of sources) if (!('parts' in source)) side.add(source);
+  for (const [{ header, parts }, { nodes, weights }] of countedOnce(
+    report,
+    sources.filter((source) => 'parts' in source),
+  )) {
+    for (const part of perIncident ? [] : parts.slice(0, -1))
+      side.add({ header: part.header, nodes: [], weights: [] });
+    side.add({ header: perIncident ? header : parts[parts.length - 1].header, nodes, weights });
   }
   side.hasRoutes &&= perRequest;
   return side;
@@ -61,15 +58,18 @@ function counterparts(others, { chosen }, { label, record }) {
  * @param {Report} report
  * @param {Selection} selection
  * @param {State} state
- * @returns {{ name: string, unit: string, sources: Stacks[], narrowed: boolean } | undefined}
+ * @returns {{ name: string, unit: string, sources: Stacks[], narrowed: boolean, filtered?: boolean } | undefined}
  */
 function otherSide({ baseline, records, unit }, selection, state) {
   if (state.diff === 'baseline' && baseline) {
     const narrowed = selection.narrowed && baseline.records.length > 0;
+    // The same words choose on both sides. A time or an id finds nothing there.
+    const { found } = new Finder(baseline.records).find(state.filter, state.zone);
+    const filtered = found.length > 0 && !state.record;
     const sources = narrowed
-      ? counterparts(baseline.records, selection, state)
+      ? counterparts(filtered ? found : baseline.records, selection, state)
       : [...baseline.records, ...baseline.plain];
-    return { name: baseline.sources[0], unit: baseline.unit, sources, narrowed };
+    return { name: baseline.sources[0], unit: baseline.unit, sources, narrowed, filtered };
   }
   if (state.diff !== 'rest' || selection.chosen.length === records.length) return undefined;
   const chosen = new Set(selection.chosen);
@@ -101,10 +101,14 @@ function compare(report, selection, state) {
     perRequest: !split && !perIncident,
     perIncident,
   };
-  const [there, here] = [sources, own].map((each) => sideOf(each, options));
+  const [there, here] = [sources, own].map((each) => sideOf(report, each, options));
   const { per, before, after, requests } = rates(there, here);
+  const unlike =
+    state.diff === 'baseline' &&
+    split &&
+    (!other.filtered || state.range.length > 0 || state.problem !== '');
   const counts = requests ?? { before: there.records, after: here.records };
-  return { against: { name, unit, per, before, after, counts, narrowed } };
+  return { against: { name, unit, per, before, after, counts, narrowed, unlike } };
 }
 
 module.exports = { compare };

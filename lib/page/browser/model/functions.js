@@ -3,7 +3,7 @@
 /** @import { FunctionRow, Report } from '../types' */
 /** @import { Profile } from './profile' */
 const { GROUPINGS, totals } = require('../../../analysis/totals');
-const { ALL } = require('./reserved');
+const { ALL, NO_CALLER } = require('./reserved');
 
 /** @typedef {{ key: string, self: number, total: number }} Sum */
 
@@ -12,11 +12,10 @@ const { ALL } = require('./reserved');
  * @param {Report} report
  * @param {Profile} profile
  * @param {(side: Parameters<typeof totals>[0]) => Sum[]} sum
- * @param {number[]} [frame] By node, in place of the profile's frames.
  * @returns {FunctionRow[]}
  */
-function bothSides({ texts, frameByText }, profile, sum, frame = profile.tree.frames) {
-  const tree = { parent: profile.tree.parents, frame, frames: texts };
+function bothSides({ texts, frameByText }, profile, sum) {
+  const tree = { parent: profile.tree.parents, frame: profile.tree.frames, frames: texts };
   /** @type {Map<string, FunctionRow>} */
   const rows = new Map();
   /** @param {string} key */
@@ -61,15 +60,30 @@ function neighbours(report, profile, frame) {
     /** @type {Sum[]} */
     const calls = [];
     totals(side, GROUPINGS.function, ({ key }, total, caller) => {
-      if (caller && key === report.texts[frame]) calls.push({ key: caller.key, self: 0, total });
+      if (key === report.texts[frame])
+        calls.push({ key: caller?.key ?? report.texts[NO_CALLER], self: 0, total });
     });
     return calls;
   });
   const { parents, frames } = profile.tree;
-  const onlyCallees = frames.map((callee, node) =>
-    frames[parents[node]] === frame ? callee : ALL,
+  // In a recursion, a stack belongs to what the innermost call called.
+  const calleeAt = new Int32Array(parents.length);
+  for (let node = 1; node < parents.length; node++) {
+    if (frames[node] !== frame)
+      calleeAt[node] = frames[parents[node]] === frame ? node : calleeAt[parents[node]];
+  }
+  const callees = bothSides(report, profile, ({ self }) =>
+    Array.from(self).flatMap((total, node) =>
+      total > 0 && calleeAt[node]
+        ? {
+            key: report.texts[frames[calleeAt[node]]],
+            total,
+            self: calleeAt[node] === node ? total : 0,
+          }
+        : [],
+    ),
   );
-  return { callers, callees: bothSides(report, profile, byFunction, onlyCallees) };
+  return { callers, callees };
 }
 
 module.exports = { functionRows, neighbours };

@@ -36,6 +36,8 @@ class Profile {
     const used = new Float64Array(report.parents.length);
     for (const { nodes } of [...here, ...there]) for (const node of nodes) used[node] = 1;
     this.destination = fold(report, used, folding, this);
+    /** The stacks of each side, in the report's tree. */
+    this.sources = { here, there };
     this.self = this.#sum(here);
     this.baseSelf = this.#sum(there);
     this.total = inclusive(this.tree.parents, this.self);

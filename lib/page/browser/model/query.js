@@ -39,6 +39,11 @@ function wordsOf(incident) {
   return [
     labelsOf(incident),
     [incident.verdict, causeOf(incident.cause).name, trigger, host, http?.status],
+    [
+      http?.aborted && 'aborted',
+      http?.open && 'still open',
+      awaits.some(({ timedOut }) => timedOut) && 'timed out',
+    ].filter(Boolean),
     Object.entries(tags).map(([key, value]) => `${key}=${value}`),
     [...also, ...incident.parts.map(({ header }) => header)].map((entry) => entry.trigger),
     awaits.flatMap(({ what, site }) => [what, site]),
@@ -48,27 +53,38 @@ function wordsOf(incident) {
     .toLowerCase();
 }
 
+const DAY_MS = 86_400_000;
+
+/** The reader's clock when a log began, in minutes behind UTC. @param {Incident[]} incidents */
+const zoneAt = (incidents) => new Date(incidents[0]?.at ?? 0).getTimezoneOffset();
+
+/** Whether a filter means something else on another clock. @param {string} query */
+const hasTime = (query) => query.split(/[\s"']/).some((term) => TIME.test(term) || DATE.test(term));
+
 /**
- * Whether an incident was under way during a minute or a second of any day, on the reader's clock.
- * @param {string[]} time As TIME matched it.
+ * Whether an incident was under way during a minute or a second of any day.
+ * @param {string[]} time As TIME matched it. @param {(at: number) => number} onClock
  * @returns {(incident: Incident) => boolean}
  */
-function atTime([, hours, minutes, seconds]) {
+function atTime([, hours, minutes, seconds], onClock) {
   const length = seconds === undefined ? 60_000 : 1000;
-  return ({ at, ms }) =>
-    [at, at + ms].some((moment) => {
-      const from = new Date(moment).setHours(+hours, +minutes, +(seconds ?? 0), 0);
-      return at < from + length && at + ms >= from;
+  const ofDay = ((+hours * 60 + +minutes) * 60 + +(seconds ?? 0)) * 1000;
+  return (incident) => {
+    const [at, end] = [incident.at, incident.at + incident.ms].map(onClock);
+    return [at, end].some((moment) => {
+      const from = Math.floor(moment / DAY_MS) * DAY_MS + ofDay;
+      return at < from + length && end >= from;
     });
+  };
 }
 
 /**
- * @param {string[]} date As DATE matched it.
+ * @param {string[]} date As DATE matched it. @param {(at: number) => number} onClock
  * @returns {(incident: Incident) => boolean}
  */
-function onDate([, year, month, day]) {
-  const [from, to] = [+day, +day + 1].map((each) => +new Date(+year, +month - 1, each));
-  return ({ at, ms }) => at < to && at + ms >= from;
+function onDate([, year, month, day], onClock) {
+  const from = Date.UTC(+year, +month - 1, +day);
+  return ({ at, ms }) => onClock(at) < from + DAY_MS && onClock(at + ms) >= from;
 }
 
 /** Finds incidents. What it needs to know of them is worked out at the first query. */
@@ -86,12 +102,15 @@ class Finder {
 
   /**
    * The incidents that match every term, and the ids that were among the terms.
-   * @param {string} query
+   * @param {string} query @param {string} [zone] That of whoever typed it, if it is known.
    */
-  find(query) {
+  find(query, zone = '') {
     const terms = this.#termsOf(query.toLowerCase());
     if (terms.length === 0) return { found: this.#incidents, ids: [] };
-    const tests = terms.map((term) => this.#testFor(term));
+    const isOwn = zone === '' || Number(zone) === zoneAt(this.#incidents);
+    const onClock = (/** @type {number} */ at) =>
+      at - 60_000 * (isOwn ? new Date(at).getTimezoneOffset() : Number(zone));
+    const tests = terms.map((term) => this.#testFor(term, onClock));
     return {
       found: this.#incidents.filter((incident, i) => tests.every((test) => test(incident, i))),
       ids: terms.flatMap((term) => this.#ids.get(term) ?? []),
@@ -120,19 +139,21 @@ class Finder {
   }
 
   /**
-   * @param {string} term
+   * @param {string} term @param {(at: number) => number} onClock
    * @returns {(incident: Incident, index: number) => boolean}
    */
-  #testFor(term) {
+  #testFor(term, onClock) {
     const texts = this.#index();
     if (this.#ids.has(term)) return (_, i) => texts[i].ids.includes(`\n${term}\n`);
     if (Object.hasOwn(CAUSES, term)) {
       return (incident) =>
         incident.cause === term ||
+        causeOf(incident.cause).name.toLowerCase().startsWith(`${term} `) ||
+        incident.verdict.startsWith(`${term} `) ||
         labelsOf(incident).some((label) => label.toLowerCase().split(/\W/).includes(term));
     }
     const [time, date] = [TIME.exec(term), DATE.exec(term)];
-    const isThen = time ? atTime(time) : date && onDate(date);
+    const isThen = time ? atTime(time, onClock) : date && onDate(date, onClock);
     // Among thousands of random ids, some would hold any short word, and every status.
     const inIds = term.length >= SHORTEST_PART_OF_ID;
     return (incident, i) =>
@@ -140,4 +161,4 @@ class Finder {
   }
 }
 
-module.exports = { Finder };
+module.exports = { Finder, hasTime, zoneAt };

@@ -1,6 +1,6 @@
 /** @import { Frame, Incident, Log, Packed, PackedLog, PackedRecord, Report, Role } from '../types' */
 const { parseFrame } = require('../../../format/frames');
-const { labelOrTrigger } = require('../../../analysis/label');
+const { isMoment, labelOrTrigger, timeOf } = require('../../../analysis/label');
 const { functionKey } = require('../../../analysis/totals');
 const { ROOT } = require('./prefix-tree');
 const { RESERVED_FRAMES } = require('./reserved');
@@ -67,6 +67,8 @@ function assignRoles(frames, parents, { nodeFrames, records, baseline }) {
  */
 function incidentOf(record) {
   const { header, parts = [record] } = record;
+  if (isMoment(header))
+    return { ...record, parts, at: timeOf(header), ms: 0, label: labelOrTrigger(header) };
   const { start, ms, turnMs = ms } = parts[parts.length - 1].header;
   const length = header.trigger === 'hang' ? Math.max(turnMs, header.ms) : header.ms;
   const at = header.trigger === 'hang' ? Date.parse(start) + ms - length : Date.parse(start);

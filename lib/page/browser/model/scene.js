@@ -1,5 +1,6 @@
 /** @import { Branch, Incident, Judged, Report, Scene, Selection, State } from '../types' */
 const { LabelSummaries } = require('../../../analysis/label-summary');
+const { addLeaves } = require('../../../analysis/leaves');
 const { Problems } = require('../../../analysis/problems');
 const { backtraceTree } = require('./backtrace-tree');
 const { enclosing, follow } = require('./branches');
@@ -49,6 +50,22 @@ function summed(sum, incidents) {
   return sum.finish();
 }
 
+/** @param {Selection} selection */
+function leavesOf({ shares }) {
+  const sums = { lines: new Map(), tiers: new Map() };
+  for (const [{ leaves }, share] of shares) {
+    addLeaves(
+      sums.lines,
+      leaves.lines.map(([frame, line, ms]) => [frame, line, ms * share]),
+    );
+    addLeaves(
+      sums.tiers,
+      leaves.tiers.map(([frame, tier, ms]) => [frame, tier, ms * share]),
+    );
+  }
+  return sums;
+}
+
 /**
  * @param {Branch} root
  * @param {State} state
@@ -82,7 +99,7 @@ function zoomByPath(profile, root, view, { zoom, reverse }) {
  * @returns {(state: State, systemIsDark: boolean) => Scene}
  */
 function sceneMaker(report) {
-  const [finds, selections, rankings, summaries] = Array.from({ length: 4 }, remembering);
+  const [finds, selections, rankings, summaries, leafSums] = Array.from({ length: 5 }, remembering);
   const [sides, profiles, roots, searches, zooms] = Array.from({ length: 5 }, remembering);
   const finder = new Finder(report.records);
   const rankedLabels = report.filters.labels && new Set(report.filters.labels);
@@ -90,21 +107,29 @@ function sceneMaker(report) {
 
   return (state, systemIsDark) => {
     const { record, problem, label, range, filter, mine, idle } = state;
-    const passed = finds([filter, String(range)], () => {
+    const passed = finds([filter, state.zone, String(range)], () => {
       const [from = -Infinity, to = Infinity] = range;
-      const { found, ids } = finder.find(filter);
+      const { found, ids } = finder.find(filter, state.zone);
       return { filtered: found.filter(({ at, ms }) => at <= to && at + ms >= from), ids };
     });
     const gaps = report.filters.gaps || filter !== '';
-    const sums = {
-      ranking: () =>
-        rankings([passed], () => summed(new Problems({ gaps, wantsLabel }), passed.filtered)),
-      labels: () =>
-        summaries([passed], () => summed(new LabelSummaries({ gaps }), passed.filtered)),
-    };
+    const ranking = () =>
+      rankings([passed], () => summed(new Problems({ gaps, wantsLabel }), passed.filtered));
+    const keys = problem
+      ? (ranking().problems.find(({ key }) => key === problem)?.keys ?? [problem])
+      : [];
     const selection = selections([passed, record, problem, label], () =>
-      select(report, passed, state),
+      select(report, passed, state, keys),
     );
+    const sums = {
+      ranking,
+      labels: () =>
+        summaries([passed, problem], () => {
+          const { listed } = select(report, passed, { ...state, label: '', record: '' }, keys);
+          return summed(new LabelSummaries({ gaps: gaps || problem !== '' }), listed);
+        }),
+      leaves: () => leafSums([selection], () => leavesOf(selection)),
+    };
     const { chosen, stacks } = selection;
     const view = viewOf(state, selection);
     const timed = view === 'time' ? selection.timed : undefined;
@@ -131,7 +156,7 @@ function sceneMaker(report) {
     const found = searches([profile, state.search, state.regex], () => {
       if (!state.search) return {};
       try {
-        return { matches: search(report.frames, profile, state.search, state.regex) };
+        return { matches: search(report, profile, state.search, state.regex) };
       } catch (error) {
         return { searchError: /** @type {Error} */ (error).message };
       }

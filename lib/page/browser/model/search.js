@@ -1,4 +1,4 @@
-/** @import { Branch, Frame, Matches } from '../types' */
+/** @import { Branch, Matches, Report, Weighed } from '../types' */
 /** @import { Profile } from './profile' */
 const { ALL } = require('./reserved');
 const { ROOT } = require('./prefix-tree');
@@ -8,33 +8,46 @@ const SMALLEST_HIT = 1e-4;
 
 /**
  * Ignores case. Throws a SyntaxError for a bad regular expression.
- * @param {Frame[]} frames
+ * @param {Report} report
  * @param {Profile} profile
  * @param {string} query
  * @param {boolean} isRegex
  * @returns {Matches}
  */
-function search(frames, profile, query, isRegex) {
+function search({ frames, parents, nodeFrames }, profile, query, isRegex) {
   const pattern = new RegExp(isRegex ? query : query.replace(/\W/g, '\\$&'), 'i');
-  // Only some views have the records' labels as frames, and all of them must give one share.
-  const matching = Uint8Array.from(frames, ({ text, role }) =>
-    Number(role !== 'label' && pattern.test(text)),
-  );
+  const matching = Uint8Array.from(frames, ({ text }) => Number(pattern.test(text)));
   matching[ALL] = 0;
 
   const { tree } = profile;
   const above = new Uint8Array(tree.parents.length);
   const below = new Uint8Array(tree.parents.length);
-  let weight = 0;
-  let baseWeight = 0;
   for (let node = 1; node < above.length; node++) {
     below[node] = matching[tree.frames[node]];
     above[node] = below[node] | above[tree.parents[node]];
-    weight += above[node] * profile.self[node];
-    baseWeight += above[node] * profile.baseSelf[node];
   }
   for (let node = below.length - 1; node > ROOT; node--) below[tree.parents[node]] |= below[node];
-  return { frames: matching, above, below, weight, baseWeight };
+
+  // Only some views have the records' labels as frames, and all of them must give one share.
+  const labelled = new Uint8Array(parents.length);
+  for (let node = 1; node < parents.length; node++) {
+    const frame = nodeFrames[node];
+    labelled[node] =
+      labelled[parents[node]] | (frames[frame].role === 'label' ? matching[frame] : 0);
+  }
+  /** @param {Weighed[]} sources */
+  function weigh(sources) {
+    let sum = 0;
+    for (const { nodes, weights } of sources) {
+      for (const [i, node] of nodes.entries()) {
+        const shown = profile.destination[node];
+        if (shown >= 0 && (above[shown] || labelled[node])) sum += weights[i];
+      }
+    }
+    return sum;
+  }
+  const { here, there } = profile.sources;
+  return { frames: matching, above, below, weight: weigh(here), baseWeight: weigh(there) };
 }
 
 /**

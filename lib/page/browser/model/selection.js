@@ -1,6 +1,10 @@
-/** @import { Incident, Report, Selection, State } from '../types' */
+/** @import { Incident, Report, Selection, Stacks, State } from '../types' */
+const { Once } = require('../../../analysis/once');
 const { problemKey } = require('../../../analysis/problems');
 const { findId, requestsOf } = require('../../../analysis/requests');
+
+/** Longer than the window before a death. */
+const LEAD_MS = 6000;
 
 /**
  * The incidents that explain a label's requests: its own, and those that they were folded into.
@@ -25,29 +29,64 @@ function matchIn({ parts }, ids) {
 }
 
 /**
+ * Each incident's stacks, less the time that another shows. Requests come first, as they say whose it was.
+ * @param {Report} report @param {Incident[]} incidents
+ * @returns {Map<Incident, Stacks>}
+ */
+function countedOnce({ frames, nodeFrames }, incidents) {
+  const once = new Once();
+  const startOf = (/** @type {Incident} */ { header }) =>
+    Date.parse(header.start) - (header.trigger === 'slow' ? LEAD_MS : 0);
+  return new Map(
+    incidents
+      .toSorted((a, b) => startOf(a) - startOf(b))
+      .map((incident) => {
+        const { nodes, timeline } = incident;
+        const weights = once.weightsOf(
+          incident,
+          (stack) => frames[nodeFrames[nodes[stack]]].kind === 'idle',
+        );
+        return [incident, weights === incident.weights ? incident : { nodes, weights, timeline }];
+      }),
+  );
+}
+
+/** @param {Stacks} stacks */
+const totalOf = ({ weights }) => weights.reduce((sum, weight) => sum + weight, 0);
+
+/**
  * @param {Report} report
  * @param {{ filtered: Incident[], ids: string[] }} found By the filter, within the time range.
  * @param {State} state
+ * @param {string[]} keys The chosen problem's.
  * @returns {Selection}
  */
-function select({ records, plain, filters }, { filtered, ids }, state) {
+function select(report, { filtered, ids }, state, keys) {
+  const { records, plain, filters } = report;
   const { filter, range, label, problem, record: id } = state;
   let listed = label ? withLabel(filtered, label) : filtered;
   if (problem)
-    listed = listed.filter(({ parts }) => parts.some((one) => problemKey(one) === problem));
+    listed = listed.filter(({ parts }) =>
+      parts.some((one) => keys.includes(problemKey(one) ?? '')),
+    );
   const chosen = id
     ? records.filter(({ parts }) => parts.some(({ header }) => header.id === id)).slice(0, 1)
     : listed;
 
   const narrowed = Boolean(filter.trim() || range.length || label || problem || id);
-  const shown = narrowed ? chosen : [...chosen, ...plain];
-  const alone = shown.length === 1;
-  // A sum holds every record of the log, as the commands' sums do.
-  const stacks = alone ? shown : [...shown, ...chosen.flatMap(({ hang }) => hang ?? [])];
+  const counted = countedOnce(report, chosen);
+  const stacks = [...counted.values(), ...(narrowed ? [] : plain)];
+  const shares = new Map(
+    Array.from(counted, ([incident, own]) => [
+      incident,
+      own === incident ? 1 : totalOf(own) / (totalOf(incident) || 1),
+    ]),
+  );
+  const alone = stacks.length === 1;
   const timed = alone && stacks[0].timeline.length > 0 ? stacks[0] : undefined;
   const single = alone ? chosen[0] : undefined;
   const match = single && matchIn(single, [...ids, ...(filters.ids ?? [])]);
-  return { filtered, listed, chosen, narrowed, stacks, timed, single, match };
+  return { filtered, listed, chosen, narrowed, stacks, shares, timed, single, match };
 }
 
-module.exports = { select, withLabel };
+module.exports = { countedOnce, select, withLabel };

@@ -1,7 +1,7 @@
 /** @import { App, Branch, Matches } from '../types' */
 /** @import { Box } from '../model/layout' */
 const { shorten } = require('../canvas');
-const { changeColor, colorOf, frameColor, KINDS, matchColor } = require('../colors');
+const { changeColor, colorOf, frameColor, KINDS, TIERS, matchColor } = require('../colors');
 
 const ROW_HEIGHT = 20;
 const PADDING = 5;
@@ -24,6 +24,11 @@ function isMatch({ branch, merged }, matches) {
 function fillOf({ report, scene }, { branch, merged }) {
   const { against, profile, dark } = scene;
   if (merged && merged.length > 1) return colorOf(KINDS.unknown, dark);
+  if (scene.state.tiers && !against) {
+    const tiers = branch.waiting ? undefined : scene.leaves().tiers.get(report.texts[branch.frame]);
+    const [most] = [...(tiers ?? [])].sort((a, b) => b[1] - a[1]);
+    return colorOf(most ? TIERS[most[0]] : KINDS.label, dark);
+  }
   if (!against) return frameColor(report.frames[branch.frame], dark, branch.waiting);
   return changeColor(profile.change(branch.total, branch.baseTotal) / profile.width(branch), dark);
 }

@@ -10,7 +10,7 @@ const { remembering } = require('../model/scene');
 const { cycle, findHits } = require('../model/search');
 const { watchPointer } = require('./drag');
 const { ROW_HEIGHT, paintRow } = require('./flame-paint');
-const { describeWeight, frameActions } = require('./frame');
+const { describeTiers, describeWeight, frameActions } = require('./frame');
 const { rulerView } = require('./ruler');
 const { hideTooltip, showTooltip } = require('./tooltip');
 
@@ -79,8 +79,13 @@ function flameView(app) {
     const { selection, profile } = app.scene;
     const frame = app.report.frameByText.get(selection.single?.blamed ?? '');
     if (frame === undefined) return undefined;
-    const boxes = rows.flat().filter(({ branch }) => branch.frame === profile.shownAs[frame]);
-    return boxes.sort((a, b) => b.width - a.width)[0]?.branch;
+    const boxes = rows
+      .flat()
+      .filter(({ branch, merged }) => !merged && branch.frame === profile.shownAs[frame]);
+    // A function can both run and wait, and the verdict is about one of those.
+    const waits = Boolean(selection.single?.place);
+    const rank = (/** @type {Box} */ { branch }) => Number(Boolean(branch.waiting) === waits);
+    return boxes.sort((a, b) => rank(b) - rank(a) || b.width - a.width)[0]?.branch;
   }
 
   function render() {
@@ -90,7 +95,7 @@ function flameView(app) {
     rows = view === 'time' ? layOutInTime(root, span, width) : layOut(profile, zoomed, width);
     sheet.style.height = `${rows.length * ROW_HEIGHT}px`;
     canvas.style.height = `${scroller.clientHeight}px`;
-    whenZoomed([zoomed, state.flip], () => {
+    whenZoomed([zoomed, state.flip, width > 0], () => {
       cursor = (zoomed === root && findCulprit()) || zoomed;
       hovered = undefined;
       hideTooltip();
@@ -208,6 +213,7 @@ function describeBox(app, { branch, merged = [branch] }) {
     place = 'Zoom in on their caller, or use a tree, to see them';
   } else {
     pairs.push(['Self', describeWeight(app, branch.self, branch.baseSelf)]);
+    if (describeTiers(app, branch)) pairs.push(['Ran', describeTiers(app, branch)]);
     if (branch.at !== undefined) pairs.push(['From', formatWeight(branch.at)]);
     const described = frame.role ? frame.role !== 'label' : frame.kind !== 'label';
     if (described) pairs.push(['Kind', paintOf(frame, branch.waiting).name]);

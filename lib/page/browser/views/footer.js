@@ -1,5 +1,5 @@
 /** @import { App, Kind, View } from '../types' */
-const { AWAITING, KINDS, ROLES, changeColor, colorOf } = require('../colors');
+const { AWAITING, KINDS, ROLES, TIERS, changeColor, colorOf } = require('../colors');
 const { h, fill, swatch } = require('../dom');
 const { formatWeight } = require('../format');
 const { ROOT } = require('../model/prefix-tree');
@@ -23,6 +23,11 @@ function footerView(app) {
 
   function entries() {
     const { against, dark, view } = app.scene;
+    if (app.scene.state.tiers && !against && (view === 'flame' || view === 'time'))
+      return [...Object.values(TIERS), { ...KINDS.label, name: 'Not known' }].map((each) => [
+        colorOf(each, dark),
+        each.name,
+      ]);
     if (!against || view !== 'flame') return paints.map((each) => [colorOf(each, dark), each.name]);
     return [
       [changeColor(1, dark), 'Only here'],

@@ -18,7 +18,7 @@ function frameTitle({ report, scene }, { frame: index, waiting }) {
     { className: 'frame', title: frame.text },
     swatch(frameColor(frame, scene.dark, waiting)),
     h(scene.matches?.frames[index] ? 'mark' : 'span', {}, frame.name),
-    frame.place !== '' && h('span', { className: 'muted' }, ` ${frame.place}`),
+    frame.place !== '' && h('span', { className: 'place muted' }, h('bdi', {}, ` ${frame.place}`)),
   );
 }
 
@@ -28,9 +28,11 @@ function frameTitle({ report, scene }, { frame: index, waiting }) {
  * @param {number} weight
  * @param {number} baseWeight
  */
-function describeWeight({ report, scene: { profile, against, view, root } }, weight, baseWeight) {
-  const whole = view === 'time' ? root.total : profile.total[ROOT];
-  const here = `${formatWeight(weight, report.unit)} (${formatShare(weight, whole)})`;
+function describeWeight({ report, scene: { profile, against } }, weight, baseWeight) {
+  const whole = profile.total[ROOT];
+  // In time order the root is as long as the window, with the gaps of what is left out.
+  const shown = Math.min(weight, whole);
+  const here = `${formatWeight(shown, report.unit)} (${formatShare(shown, whole)})`;
   if (!against) return here;
   const change = formatChange(profile.change(weight, baseWeight), against.per !== 'total');
   if (against.per !== 'total') {
@@ -38,6 +40,15 @@ function describeWeight({ report, scene: { profile, against, view, root } }, wei
   }
   const share = formatShare(baseWeight, profile.baseTotal[ROOT]);
   return `${here} against ${formatWeight(baseWeight, against.unit)} (${share}), ${change}`;
+}
+
+/** `62% optimized, 38% interpreted`, or ''. @param {App} app @param {{ frame: number, waiting?: boolean }} row */
+function describeTiers({ report, scene }, { frame, waiting }) {
+  const tiers = [...((!waiting && scene.leaves().tiers.get(report.texts[frame])) || [])].sort(
+    (a, b) => b[1] - a[1],
+  );
+  const known = tiers.reduce((sum, [, ms]) => sum + ms, 0);
+  return tiers.map(([tier, ms]) => `${Math.round((100 * ms) / known)}% ${tier}`).join(', ');
 }
 
 /**
@@ -117,7 +128,10 @@ function frameActions(app, target) {
   /** @param {number | undefined} frame */
   function hide(frame) {
     if (frame === undefined || frame === ALL || frame === HIDDEN) return;
-    app.set({ hide: [...app.scene.state.hide, app.report.frames[frame].text] });
+    app.set(
+      { hide: [...app.scene.state.hide, app.report.frames[frame].text] },
+      { focus: 'stacks' },
+    );
   }
 
   /** The brackets that a stack begins with are not functions. @param {number} frame */
@@ -145,7 +159,13 @@ function frameActions(app, target) {
       h(
         'span',
         { className: 'figures' },
-        `Total ${describeWeight(app, total, baseTotal)} · Self ${describeWeight(app, self, baseSelf)}`,
+        [
+          `Total ${describeWeight(app, total, baseTotal)}`,
+          `Self ${describeWeight(app, self, baseSelf)}`,
+          describeTiers(app, { frame, waiting }),
+        ]
+          .filter(Boolean)
+          .join(' · '),
       ),
       hasCallers(frame) &&
         app.scene.view !== 'functions' &&
@@ -157,4 +177,4 @@ function frameActions(app, target) {
   };
 }
 
-module.exports = { frameTitle, describeWeight, weightColumns, frameActions };
+module.exports = { frameTitle, describeTiers, describeWeight, weightColumns, frameActions };

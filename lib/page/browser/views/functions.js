@@ -1,6 +1,7 @@
 /** @import { App, FunctionRow, StackView } from '../types' */
 /** @import { Column } from './table' */
 const { h, fill } = require('../dom');
+const { formatWeight } = require('../format');
 const { functionRows, neighbours } = require('../model/functions');
 const { ALL } = require('../model/reserved');
 const { remembering } = require('../model/scene');
@@ -29,12 +30,15 @@ function functionsView(app) {
     onMove: choose,
   });
   const related = { callers: tableOf('Callers'), callees: tableOf('Callees') };
+  /** @type {Table<{ line: number, ms: number, text: string }>} */
+  const lines = new Table({ name: 'Lines', rowHeight: 24, onClick() {} });
   const inspector = h('div', { className: 'bar inspector', ariaLive: 'polite' });
   const relatives = h(
     'div',
     { className: 'relatives' },
     related.callers.element,
     related.callees.element,
+    lines.element,
   );
   const tables = [table, related.callers, related.callees];
   const actions = frameActions(app, pointedRow);
@@ -80,12 +84,42 @@ function functionsView(app) {
       const { callers, callees } = neighbours(app.report, profile, chosen.frame);
       showRelated(related.callers, 'Called by', callers);
       showRelated(related.callees, 'Calls', callees);
+      showLines(app.report.texts[chosen.frame]);
     } else {
       fill(inspector, [
         h('span', { className: 'muted' }, 'Choose a function to see its callers and callees.'),
       ]);
     }
     table.highlight(chosen ? rows.indexOf(chosen) : -1);
+  }
+
+  /** @param {string} frame */
+  function showLines(frame) {
+    const rows = Array.from(app.scene.leaves().lines.get(frame) ?? [], ([line, ms]) => ({
+      line,
+      ms,
+      text: app.report.sourceLines[`${line} ${frame}`] ?? '',
+    }));
+    lines.element.hidden = rows.length === 0;
+    lines.load(
+      [
+        {
+          key: 'ms',
+          title: 'Time',
+          width: '84px',
+          order: ({ ms }) => ms,
+          cell: ({ ms }) => [formatWeight(ms)],
+        },
+        {
+          key: 'line',
+          title: 'Line',
+          cell: ({ line, text }) => [h('b', {}, `${line} `), h('code', { title: text }, text)],
+        },
+      ],
+      rows,
+      '-ms',
+    );
+    lines.highlight(-1);
   }
 
   /**

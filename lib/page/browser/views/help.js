@@ -13,6 +13,7 @@ const SHORTCUTS = [
   ['0', 'Reset the zoom'],
   ['Esc', 'Undo the zoom, then the search, then the selection'],
   ['f', 'Flip the graph'],
+  ['o', 'Colour by tier'],
   ['r', 'Reverse the stacks'],
   ['m', 'Only my code'],
   ['i', 'Show idle time'],

@@ -1,10 +1,12 @@
 /** @import { LabelSummary } from '../../../analysis/label-summary' */
 /** @import { App, Incident, View } from '../types' */
 /** @import { Column } from './table' */
+const { isMoment } = require('../../../analysis/label');
 const { foldedCount } = require('../../../analysis/requests');
+const { counted } = require('../../../analysis/wording');
 const { causeOf } = require('../colors');
 const { h, swatch } = require('../dom');
-const { formatCount, formatNumber, formatTime, formatWeight, formatWhen } = require('../format');
+const { formatNumber, formatTime, formatWeight, formatWhen } = require('../format');
 const { distinctFrom } = require('../model/labels');
 const { remembering } = require('../model/scene');
 const { withLabel } = require('../model/selection');
@@ -75,7 +77,7 @@ function recordColumns(records, dated) {
       key: 'ms',
       title: 'Duration',
       width: '82px',
-      cell: ({ ms }) => [formatWeight(ms)],
+      cell: ({ ms, header }) => [isMoment(header) ? '' : formatWeight(ms)],
       order: ({ ms }) => ms,
     },
   ];
@@ -85,7 +87,7 @@ function recordColumns(records, dated) {
 function describeLabel({ count, medianMs, worstMs, culprit }) {
   if (count === 0) return 'counted in other labels’ records';
   const lengths = `median ${formatWeight(medianMs)} · worst ${formatWeight(worstMs)}`;
-  return `${formatCount(count, 'record')} · ${lengths} · ${culprit}`;
+  return `${counted(count, 'record')} · ${lengths} · ${culprit}`;
 }
 
 /**
@@ -152,7 +154,7 @@ function listView(app) {
   /** A label whose requests were all rate-limited has only the record that counts them. */
   function chooseLabel(/** @type {LabelSummary} */ { label, worstId }) {
     const explained = withLabel(app.scene.selection.filtered, label).length > 0;
-    app.set({ label, problem: '', record: explained ? '' : worstId });
+    app.set({ label, record: explained ? '' : worstId });
   }
 
   const filter = searchField(app, 'filter', 'Filter: words, 14:32, cause, id', { record: '' });
@@ -178,8 +180,13 @@ function listView(app) {
   function load() {
     const { state, selection } = app.scene;
     nothing.hidden = (state.grouped ? selection.filtered : selection.listed).length > 0;
-    records.element.hidden = state.grouped;
-    groups.element.hidden = !state.grouped;
+    records.element.hidden = state.grouped || !nothing.hidden;
+    groups.element.hidden = !state.grouped || !nothing.hidden;
+    // Choosing a row leaves the list as it is.
+    whenListed(
+      [selection.filtered, state.problem, state.grouped || state.label, state.listSort],
+      () => shownTable().element.scrollTo(0, 0),
+    );
     if (state.grouped) {
       const labels = app.scene.labels();
       groups.load(groupColumns(labels), [...labels], sortOf(['label', 'requests']));
@@ -191,7 +198,7 @@ function listView(app) {
   }
 
   const shownTable = () => (app.scene.state.grouped ? groups : records);
-  const whenChanged = remembering();
+  const [whenChanged, whenListed] = [remembering(), remembering()];
   return {
     element,
     render() {

@@ -1,6 +1,7 @@
 /** @import { App, View } from '../types' */
+const { counted } = require('../../../analysis/wording');
 const { h, button } = require('../dom');
-const { formatCount, formatWhen } = require('../format');
+const { formatWhen } = require('../format');
 const { helpDialog } = require('./help');
 
 /**
@@ -14,8 +15,8 @@ function mastheadView(app) {
   if (records.length > 0) {
     const hosts = new Set(records.map(({ header }) => header.host));
     facts.push(
-      formatCount(records.flatMap(({ parts }) => parts).length, 'record'),
-      hosts.size > 3 ? formatCount(hosts.size, 'host') : [...hosts].join(', '),
+      counted(records.flatMap(({ parts }) => parts).length, 'record'),
+      hosts.size > 3 ? counted(hosts.size, 'host') : [...hosts].join(', '),
       formatWhen(
         records[0].at,
         records.reduce((end, { at, ms }) => Math.max(end, at + ms), 0),

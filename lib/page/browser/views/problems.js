@@ -1,10 +1,17 @@
 /** @import { Problem, Ranking } from '../../../analysis/problems' */
 /** @import { App, View } from '../types' */
 const { problemKey } = require('../../../analysis/problems');
-const { describeOnly, describeRoute, formatDuration } = require('../../../analysis/wording');
+const {
+  counted,
+  describeOnly,
+  describeRoute,
+  formatDuration,
+  markOf,
+  remarksOn,
+} = require('../../../analysis/wording');
 const { causeOf } = require('../colors');
 const { h, fill, button, onKeys, swatch } = require('../dom');
-const { formatCount, formatMoment } = require('../format');
+const { formatMoment } = require('../format');
 const { remembering } = require('../model/scene');
 
 /** So many are shown at first, and added by each press of the button. */
@@ -14,7 +21,7 @@ const MOST_ROUTES = 3;
 /** @param {{ requests: number, waitedMs: number }} sums */
 function describeCost({ requests, waitedMs }) {
   const waited = formatDuration(waitedMs);
-  return requests > 0 ? `${formatCount(requests, 'slow request')}, ${waited} waited` : waited;
+  return requests > 0 ? `${counted(requests, 'slow request')}, ${waited} waited` : waited;
 }
 
 /**
@@ -41,9 +48,11 @@ function sparkline({ chart, cause }) {
 /** @param {Ranking} ranking */
 function remarks({ problems, startups, requested, estimated }) {
   return [
-    problems.length === 0 ? 'No problems.' : 'Ranked by the time that people waited.',
-    startups > 0 && `Not ranked: ${formatCount(startups, 'stall')} during start-up.`,
-    requested > 0 && `Not ranked: ${formatCount(requested, 'record')} that somebody asked for.`,
+    problems.length === 0
+      ? 'No problems.'
+      : 'Deaths and hangs come first, and the rest by the time that people waited.',
+    startups > 0 && `Not ranked: ${counted(startups, 'stall')} during start-up.`,
+    requested > 0 && `Not ranked: ${counted(requested, 'record')} that somebody asked for.`,
     estimated && 'Some counts are estimates, as their records have no exact ones.',
   ]
     .filter(Boolean)
@@ -63,9 +72,9 @@ function problemsView(app) {
   const whenChanged = remembering();
 
   /** Rate-limited requests of no known cause have only a record that counts them. */
-  function open(/** @type {Problem} */ { key, exampleId }) {
+  function open(/** @type {Problem} */ { key, keys, exampleId }) {
     const hasRecords = app.scene.selection.filtered.some(({ parts }) =>
-      parts.some((part) => problemKey(part) === key),
+      parts.some((part) => keys.includes(problemKey(part) ?? '')),
     );
     app.set(hasRecords ? { problem: key, grouped: false } : { record: exampleId }, {
       focus: 'list',
@@ -78,7 +87,7 @@ function problemsView(app) {
     const { name, color } = causeOf(cause);
     const named = ['', name.toLowerCase()].includes(culprit);
     const seen = new Set([first, last].map((at) => formatMoment(at, app.report.dated)));
-    const count = requests > 0 ? formatCount(requests, 'request') : formatCount(records, 'record');
+    const count = requests > 0 ? counted(requests, 'request') : counted(records, 'record');
     return h(
       'li',
       {},
@@ -88,7 +97,11 @@ function problemsView(app) {
         h(
           'span',
           { className: 'cost' },
-          h('b', {}, formatDuration(waitedMs)),
+          h(
+            'b',
+            { className: markOf(problem) && 'grave' },
+            markOf(problem) || formatDuration(waitedMs),
+          ),
           h('span', { className: 'muted' }, count),
         ),
         h(
@@ -96,6 +109,9 @@ function problemsView(app) {
           { className: 'what' },
           h('span', {}, swatch(color), !named && `${name}: `, h('b', {}, named ? name : culprit)),
           h('span', { className: 'reach' }, ...describeReach(problem)),
+          ...[problem.verdict, ...remarksOn(problem)].map(
+            (text) => Boolean(text) && h('span', { className: 'remark muted' }, text),
+          ),
         ),
         h(
           'span',

@@ -1,8 +1,11 @@
 /** @import { Folded, Header } from '../../../index' */
 /** @import { Incident, Report } from '../types' */
 const { describeFrame, parseFrame } = require('../../../format/frames');
+const { counted } = require('../../../analysis/wording');
+const { describeHeap } = require('../../../analysis/verdict/endings');
+const { describePools, describeSite, describeStuck } = require('../../../analysis/verdict/places');
 const { h } = require('../dom');
-const { formatCount, formatNumber, formatWeight } = require('../format');
+const { formatNumber, formatWeight } = require('../format');
 const { ROOT } = require('../model/prefix-tree');
 
 /**
@@ -20,9 +23,6 @@ const RELATIONS = {
 
 const WAITING_CAUSES = ['wait', 'upstream', 'client', 'idle'];
 
-/** @param {number} bytes */
-const megabytes = (bytes) => formatNumber(Math.round(bytes / 2 ** 20));
-
 /**
  * The short facts that change how a record should be read.
  * @param {Incident} incident
@@ -32,7 +32,10 @@ function badges({ header, parts, ms, cause, hang }) {
   const texts = [
     trigger,
     hang && 'hang',
-    http?.status && `status ${http.status}`,
+    http?.grpcStatus === undefined
+      ? http?.status && `status ${http.status}`
+      : `gRPC status ${http.grpcStatus}`,
+    header.awaits?.some(({ timedOut }) => timedOut) && 'timed out',
     http?.aborted && 'aborted',
     http?.open && 'still open',
     http?.lagMs && `loop lag ${formatWeight(http.lagMs)}`,
@@ -43,9 +46,7 @@ function badges({ header, parts, ms, cause, hang }) {
     header.ms > 0 && header.ms < 0.99 * ms && `stacks for ${formatWeight(header.ms)} of it`,
     header.coarse && 'some waits have no stack',
     !folded && suppressed && `${formatNumber(suppressed)} suppressed`,
-    memory &&
-      (cause === 'memory' || cause === 'gc') &&
-      `heap ${megabytes(memory.heapUsed)} of ${megabytes(memory.heapLimit)} MB`,
+    memory && (cause === 'memory' || cause === 'gc') && `heap ${describeHeap(memory)}`,
   ];
   return texts.flatMap((text) => (text ? [h('span', { className: 'badge' }, text)] : []));
 }
@@ -54,9 +55,22 @@ function badges({ header, parts, ms, cause, hang }) {
 const request = ({ label, ms, waiting }) => [label, formatWeight(ms), waiting && `for ${waiting}`];
 
 /** @type {(entry: import('../../../index').Await) => Line} */
-function awaited({ what = 'something unknown', site, near, count, ms }) {
-  const place = site && `${near ? 'near' : 'in'} ${describeFrame(parseFrame(site))}`;
+function awaited({ what = 'something unknown', site, near, count, ms, pending, timedOut }) {
+  const place = [
+    site && `${near ? 'near' : 'in'} ${describeSite(site)}`,
+    timedOut ? 'timed out' : pending && 'still pending',
+  ]
+    .filter(Boolean)
+    .join(', ');
   return [count > 1 ? `${formatNumber(count)}× ${what}` : what, formatWeight(ms), place];
+}
+
+/** @type {(stack: { frames: string[], bytes: number }) => Line} */
+function allocated({ frames, bytes }) {
+  const parsed = frames.map(parseFrame).reverse();
+  const own = parsed.filter(({ kind }) => kind === 'own');
+  const [inner = '', outer] = (own.length > 0 ? own : parsed).map(describeFrame);
+  return [inner, formatWeight(bytes, 'bytes'), outer && `from ${outer}`];
 }
 
 /**
@@ -94,7 +108,7 @@ function evidence(report, incident) {
   // `awaits` has the outbound calls too, and what V8 did meanwhile explains no wait.
   const waits = (!header.awaits?.length && header.waits) || [];
   const deopts = (!WAITING_CAUSES.includes(cause) && header.deopts) || [];
-  const { awaits, inFlight = [], also = [], folded } = header;
+  const { awaits, inFlight = [], also = [], folded, stuck = [], holders, allocations } = header;
   const attributed = waits.some((wait) => wait.own !== undefined);
   return h(
     'div',
@@ -112,6 +126,19 @@ function evidence(report, incident) {
         `from ${formatWeight(at)}${own === false ? ', not its own' : ''}`,
       ]),
     ),
+    list(
+      'Open requests',
+      stuck.map((group) => [
+        `${formatNumber(group.count)}× ${group.label}`,
+        formatWeight(group.oldestMs),
+        describeStuck(group),
+      ]),
+    ),
+    list(
+      'Who has the connections',
+      describePools(holders).map((sentence) => [sentence, '']),
+    ),
+    list('Allocated, and still alive', (allocations?.stacks ?? []).map(allocated)),
     list('Requests in flight', inFlight.map(request)),
     folded
       ? list(
@@ -119,7 +146,7 @@ function evidence(report, incident) {
           folded.map(({ label, requests, ms, relation }) => [
             label,
             formatWeight(ms),
-            `${formatCount(requests, 'request')}, ${RELATIONS[relation] ?? relation}`,
+            `${counted(requests, 'request')}, ${RELATIONS[relation] ?? relation}`,
           ]),
         )
       : list(
@@ -192,4 +219,4 @@ function headerDetails(header) {
   );
 }
 
-module.exports = { badges, evidence, headerDetails };
+module.exports = { badges, evidence, headerDetails, heldUpBy };

@@ -27,6 +27,8 @@ function searchBar(app, step) {
     if (matches.weight + matches.baseWeight === 0) return 'No match';
     const share = formatShare(matches.weight, profile.total[ROOT]);
     if (!against) return `${share} matched, ${formatWeight(matches.weight, app.report.unit)}`;
+    if (against.per !== 'total')
+      return `${formatWeight(matches.weight)} a ${against.per} matched, against ${formatWeight(matches.baseWeight)}`;
     return `${share} matched, against ${formatShare(matches.baseWeight, profile.baseTotal[ROOT])}`;
   }
 

@@ -1,14 +1,17 @@
 /** @import { Match } from '../../../analysis/requests' */
 /** @import { Problem } from '../../../analysis/problems' */
 /** @import { App, Incident, View } from '../types' */
+const { isMoment } = require('../../../analysis/label');
 const { median } = require('../../../analysis/label-summary');
 const { describeMatch } = require('../../../analysis/requests');
+const { counted } = require('../../../analysis/wording');
 const { SPENT, causeOf } = require('../colors');
 const { h, fill, button, chip, swatch } = require('../dom');
-const { formatCount, formatShare, formatWeight, formatWhen } = require('../format');
+const { formatShare, formatWeight, formatWhen } = require('../format');
+const { zoneAt } = require('../model/query');
 const { remembering } = require('../model/scene');
 const { describeCost, describeReach } = require('./problems');
-const { badges, evidence, headerDetails } = require('./record');
+const { badges, evidence, headerDetails, heldUpBy } = require('./record');
 
 /**
  * What is selected: one record with its verdict and evidence, or the sum of several.
@@ -25,13 +28,18 @@ function summaryView(app) {
 
   /** One for each thing that narrows the selection, to take it away. */
   function chips() {
-    const { record, problem, label, range, filter } = app.scene.state;
+    const { record, problem, label, range, filter, zone } = app.scene.state;
     return h(
       'div',
       { className: 'chips' },
       range.length > 0 &&
         chip(formatWhen(range[0], range[1]), 'Show all times', () => app.set({ range: [] })),
-      filter !== '' && chip(`“${filter}”`, 'Clear the filter', () => app.set({ filter: '' })),
+      filter !== '' &&
+        chip(
+          `“${filter}”${zone === '' || Number(zone) === zoneAt(app.report.records) ? '' : ` at UTC${Number(zone) > 0 ? '−' : '+'}${Math.abs(Number(zone)) / 60}`}`,
+          'Clear the filter',
+          () => app.set({ filter: '' }),
+        ),
       label !== '' && chip(label, 'Show all labels', () => app.set({ label: '' })),
       problem !== '' &&
         chip(chosenProblem()?.culprit ?? problem, 'Show all problems', () =>
@@ -78,13 +86,13 @@ function summaryView(app) {
         'div',
         { className: 'bar' },
         h('h2', {}, label),
-        h('b', { className: 'duration' }, formatWeight(ms)),
+        !isMoment(header) && h('b', { className: 'duration' }, formatWeight(ms)),
         ...badges(record),
         h('span', { className: 'muted' }, formatWhen(record.at)),
         chips(),
       ),
       verdictLine(record),
-      ...spentBreakdown([record]),
+      ...spentBreakdown(app),
       evidence(app.report, record),
       headerDetails(header),
     ];
@@ -93,11 +101,11 @@ function summaryView(app) {
   function allProblems() {
     const { problems } = app.scene.ranking();
     const cost = { requests: 0, waitedMs: 0 };
-    for (const { requests, waitedMs } of problems) {
+    for (const { requests, waitedMs } of problems.filter(({ kind }) => kind !== 'routine')) {
       cost.requests += requests;
       cost.waitedMs += waitedMs;
     }
-    const heading = h('h2', {}, formatCount(problems.length, 'problem'));
+    const heading = h('h2', {}, counted(problems.length, 'problem'));
     return [h('div', { className: 'bar' }, heading, h('span', {}, describeCost(cost)), chips())];
   }
 
@@ -127,27 +135,28 @@ function summaryView(app) {
   /** @param {Incident[]} records */
   function manyRecords(records) {
     const { state } = app.scene;
-    const lengths = records.filter(({ header }) => header.trigger !== 'counts').map(({ ms }) => ms);
-    const sum = lengths.reduce((a, b) => a + b, 0);
+    const lengths = records
+      .filter(({ header }) => header.trigger !== 'counts' && !isMoment(header))
+      .map(({ ms }) => ms);
     const worst = lengths.reduce((a, b) => Math.max(a, b), 0);
-    const figures = `${formatWeight(sum)} in all · median ${formatWeight(median(lengths))} · worst ${formatWeight(worst)}`;
+    const figures = `median ${formatWeight(median(lengths))} · worst ${formatWeight(worst)}`;
     const count = records.reduce((total, { parts }) => total + parts.length, 0);
     const heading = h(
       'div',
       { className: 'bar' },
-      h('h2', {}, formatCount(count, 'record')),
+      h('h2', {}, counted(count, 'record')),
       h('span', {}, figures),
       chips(),
     );
     const problem = chosenProblem();
     const caution =
-      'A sum over records: the time that somebody waited. Windows can overlap, so it may be more than the time that passed.';
-    if (problem) return [heading, ...oneProblem(problem), ...spentBreakdown(records)];
+      'The stacks of these records, with no millisecond twice. Requests that have no record of their own are counted under Problems.';
+    if (problem) return [heading, ...oneProblem(problem), ...spentBreakdown(app)];
     return [
       heading,
       ...(state.label ? oneLabel(state.label) : []),
       h('p', { className: 'muted' }, caution),
-      ...spentBreakdown(records),
+      ...spentBreakdown(app),
     ];
   }
 
@@ -170,16 +179,37 @@ function summaryView(app) {
 
 /**
  * A bar of where the time went, and its legend.
- * @param {Incident[]} records
+ * @param {App} app
  */
-function spentBreakdown(records) {
-  const parts = /** @type {(keyof typeof SPENT)[]} */ (Object.keys(SPENT))
-    .map((part) => ({
+function spentBreakdown({ report, scene }) {
+  const { shares, chosen } = scene.selection;
+  const keys = /** @type {(keyof typeof SPENT)[]} */ (Object.keys(SPENT));
+  const sums = keys.map(() => 0);
+  let blockedMs = 0;
+  for (const [record, share] of shares) {
+    // `spent` is the thread's, and does not say whose work it was.
+    const { js = 0, native = 0, compile = 0 } = record.header.spent ?? {};
+    const others = Math.min(
+      heldUpBy(report, record).reduce((sum, { ms }) => sum + ms, 0),
+      js + native + compile,
+    );
+    blockedMs += others * share;
+    for (const [i, key] of keys.entries()) {
+      const own =
+        ['js', 'native', 'compile'].includes(key) && others > 0
+          ? 1 - others / (js + native + compile)
+          : 1;
+      sums[i] += (record.header.spent?.[key] ?? 0) * own * share;
+    }
+  }
+  const parts = keys
+    .map((part, i) => ({
       ...SPENT[part],
       // Such a record's idle time is its request's, and the thread may have been busy.
-      ...(part === 'idle' && records.some(({ header }) => header.awaits) && { name: 'Waiting' }),
-      ms: records.reduce((sum, { header }) => sum + (header.spent?.[part] ?? 0), 0),
+      ...(part === 'idle' && chosen.some(({ header }) => header.awaits) && { name: 'Waiting' }),
+      ms: sums[i],
     }))
+    .concat({ ...causeOf('neighbour'), ms: blockedMs })
     .filter(({ ms }) => ms > 0)
     .sort((a, b) => b.ms - a.ms);
   const whole = parts.reduce((sum, { ms }) => sum + ms, 0);

@@ -1,6 +1,7 @@
 /** @import { App, View } from '../types' */
+const { counted } = require('../../../analysis/wording');
 const { h, fill, button, chip } = require('../dom');
-const { formatCount, formatNumber, formatWeight } = require('../format');
+const { formatNumber, formatWeight } = require('../format');
 const { ROOT } = require('../model/prefix-tree');
 const { toggle } = require('./controls');
 
@@ -10,13 +11,13 @@ const { toggle } = require('./controls');
  */
 function describeSides({ report, scene: { against, notCompared, profile } }) {
   if (!against) return notCompared ?? '';
-  const { name, unit, per, counts, narrowed } = against;
+  const { name, unit, per, counts, narrowed, unlike } = against;
   if (per === 'total') {
     const here = formatWeight(profile.total[ROOT], report.unit);
     return `Changes are in shares: of ${here} here, against ${formatWeight(profile.baseTotal[ROOT], unit)} in ${name}`;
   }
   const there = `${formatNumber(counts.before)}${narrowed ? ' with the same labels' : ''}`;
-  return `Changes are per ${per}: ${formatCount(counts.after, per)} here, against ${there} in ${name}`;
+  return `Changes are per ${per}: ${counted(counts.after, per)} here, against ${there} in ${name}${unlike ? '. Not like for like: only this side is narrowed to some of those labels’ records' : ''}`;
 }
 
 /**
@@ -58,6 +59,8 @@ function toolbarView(app) {
     'Reverse',
     'Start from the running functions and show their callers (r)',
   );
+  const tiers = toggle(app, 'tiers', 'Tiers', 'Colour each function by how it mostly ran (o)');
+  const hasTiers = records.some(({ leaves }) => leaves.tiers.length > 0);
   const flip = toggle(app, 'flip', 'Flip', 'Put the root at the bottom (f)');
   const rest = comparison(
     'rest',
@@ -69,8 +72,10 @@ function toolbarView(app) {
     'Compare with baseline',
     `Against ${baseline?.sources[0]} (b)`,
   );
-  const reset = button('Reset zoom', 'Reset the zoom (0)', () => app.set({ ...app.scene.unzoom }));
-  const switches = { m: mine, i: idle, l: split, r: reverse, f: flip, d: rest, b: base };
+  const reset = button('Reset zoom', 'Reset the zoom (0)', () =>
+    app.set({ ...app.scene.unzoom }, { focus: 'stacks' }),
+  );
+  const switches = { m: mine, i: idle, l: split, r: reverse, f: flip, o: tiers, d: rest, b: base };
   const sides = h('p', { className: 'sides muted' });
   const hiddenFrames = h('div', { className: 'chips' });
   const elements = Object.values(switches).map(({ element }) => element);
@@ -93,6 +98,7 @@ function toolbarView(app) {
         selection.chosen.length < 2 || Boolean(against) || view === 'functions';
       reverse.element.hidden = view !== 'flame';
       flip.element.hidden = !isGraph;
+      tiers.element.hidden = !isGraph || !hasTiers || Boolean(against);
       rest.element.hidden = view === 'time' || records.length < 2;
       rest.element.disabled = selection.chosen.length === records.length;
       base.element.hidden = view === 'time' || !baseline;

@@ -86,13 +86,14 @@ const keywordOf = (token) => (!token || token.quoted ? '' : token.text.toUpperCa
 /** A keyword after one of these is a column, a variable or part of `IS DISTINCT FROM`. */
 const DISGUISES = wordsOf('. @ AS DISTINCT');
 
-/** Reads up to a keyword that `wanted` accepts, and returns it. @param {Iterator<Token, undefined>} tokens @param {(keyword: string) => boolean} wanted */
-function seek(tokens, wanted) {
+/** Reads up to a keyword that `wanted` accepts, and returns it. @param {Iterator<Token, undefined>} tokens @param {(keyword: string) => boolean} wanted @param {Set<string>} [passed] Gets the others. */
+function seek(tokens, wanted, passed) {
   let previous = '';
   for (let token = tokens.next().value; token; token = tokens.next().value) {
     const keyword = keywordOf(token);
     if (wanted(keyword) && !DISGUISES.has(previous)) return keyword;
     previous = keyword;
+    passed?.add(token.text.toUpperCase());
   }
 }
 
@@ -119,12 +120,16 @@ function describeSql(sql, dialect) {
   if (typeof sql !== 'string') return '';
   const tokens = tokensOf(sql, dialect);
   let verb = keywordOf(tokens.next().value);
+  /** The words before the main query, which include the names of its subqueries. Those are no tables. */
+  const passed = new Set();
   if (verb === 'WITH') {
-    verb = seek(tokens, (word) => /^(?:SELECT|INSERT|UPDATE|DELETE|MERGE|;)$/.test(word)) ?? ';';
+    verb =
+      seek(tokens, (word) => /^(?:SELECT|INSERT|UPDATE|DELETE|MERGE|;)$/.test(word), passed) ?? ';';
     if (verb === ';') return 'WITH';
   }
-  if (BEFORE_TABLE.has(verb)) return `${verb} ${tableOf(tokens, verb)}`.trim();
-  return OTHER_VERBS.has(verb) ? verb : '';
+  if (!BEFORE_TABLE.has(verb)) return OTHER_VERBS.has(verb) ? verb : '';
+  const table = tableOf(tokens, verb);
+  return table && !passed.has(table.toUpperCase()) ? `${verb} ${table}` : verb;
 }
 
 module.exports = { describeSql };

@@ -21,6 +21,10 @@ const HELP = {
     "tell a request's own time from its neighbours'; auto does so on Node 24 and later",
   ],
   awaits: ['[true|false]', 'with attribution, find the await at which a slow request waits'],
+  allocations: [
+    '[auto|true|false]',
+    'sample allocations; auto does so while the heap keeps growing',
+  ],
   maxRecordsPerMinute: ['<n>', 'the limit on slow records, and separately on stall records'],
   maxRecordKb: ['<kb>', 'shrink a record that would be larger'],
   maxFileMb: ['<mb|false>', 'rotate the log at this size'],

@@ -1,6 +1,7 @@
 // Moves the entries of one build to trees of original frames.
 
 const { formatFrame, frameParser, parseFrame } = require('../../../format/frames');
+const { ownFrames } = require('../../../analysis/culprit');
 const { causeOf } = require('../errors');
 const { printable } = require('../printable');
 const { findMap, placesOf } = require('./files');
@@ -70,21 +71,47 @@ class Mapper {
       }
       return target(node);
     });
-    return { ...entry, tree, nodes, header: this.#header(entry) };
+    return { ...entry, tree, nodes, header: this.#header(entry), lines: this.#lines(entry) };
+  }
+
+  /** A line has no column, so one that is many lines of the source, as in a minified script, is dropped. @param {Entry} entry @returns {Entry['lines']} */
+  #lines({ tree, nodes, lines }) {
+    return lines?.flatMap(([stack, line, ms]) => {
+      const text = tree.frames[ownFrames(tree, nodes[stack])[0] ?? 0];
+      const frame = parseFrame(text);
+      const original = parseFrame(this.#definition(text));
+      const script = this.#scripts.get(frame.file.replaceAll('\\', '/'));
+      const moved = script ? script.lineOf(frame, line) : line;
+      return moved && original.kind === 'own' ? [[stack, moved, ms]] : [];
+    });
   }
 
   /** @param {Entry} entry */
   #header(entry) {
     if (!entry.header) return null;
     const header = { ...entry.header };
-    const { deopts, awaits, error } = header;
+    const { deopts, awaits, error, stuck, holders, allocations } = header;
     if (deopts)
       header.deopts = deopts.map((one) => ({ ...one, frame: this.#definition(one.frame) }));
-    if (awaits) {
-      /** @param {string} text */
-      const original = (text) =>
-        this.#rewrite(text, (script, site) => script.statement(site, functionOf(site, entry)));
-      header.awaits = awaits.map((one) => (one.site ? { ...one, site: original(one.site) } : one));
+    /** @param {string | undefined} text */
+    const original = (text) =>
+      text &&
+      this.#rewrite(text, (script, site) => script.statement(site, functionOf(site, entry)));
+    /** @template {{ site?: string, from?: string }} T @param {T} one */
+    const moved = (one) => ({
+      ...one,
+      ...(one.site && { site: original(one.site) }),
+      ...(one.from && { from: original(one.from) }),
+    });
+    if (awaits) header.awaits = awaits.map(moved);
+    if (stuck) header.stuck = stuck.map(moved);
+    if (holders) header.holders = holders.map(moved);
+    if (allocations) {
+      const stacks = allocations.stacks.map((stack) => ({
+        ...stack,
+        frames: stack.frames.map((frame) => this.#definition(frame)),
+      }));
+      header.allocations = { ...allocations, stacks };
     }
     if (error?.frame) {
       const frame = this.#rewrite(error.frame, (script, site) => script.statement(site));

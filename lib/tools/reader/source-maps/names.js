@@ -16,6 +16,10 @@ const MINIFIED_AFTER_NAME = ['', '=', '=async', '=async '];
 
 const FUNCTION_HEAD = String.raw`(?:async\s+)?function\b\s*\*?\s*`;
 const GENERATED_FUNCTION = new RegExp(`${FUNCTION_HEAD}(?:${IDENTIFIER})?\\s*$`, 'u');
+const FIRST_WORDS = new RegExp(
+  String.raw`^(?:${FUNCTION_HEAD}(?:${IDENTIFIER})?|async\s+\*?\s*${IDENTIFIER})\s*(?=\()`,
+  'u',
+);
 const ORIGINAL_FUNCTION = new RegExp(`${FUNCTION_HEAD}(${IDENTIFIER})\\s*[(<]`, 'gu');
 const ORIGINAL_CLASS = new RegExp(
   String.raw`(?<variable>${IDENTIFIER})\s*=\s*class\s*(?:\{|extends\b)|\bclass\s+(?!extends\b)(?<name>${IDENTIFIER})`,
@@ -121,9 +125,21 @@ function splitName(name) {
   return [name.slice(0, at), name.slice(at)];
 }
 
-/** The name of the function that is defined at a place. @param {Script} script @param {Place} place @param {string} name */
-function nameOfDefinition(script, place, name) {
+/** V8 places a waiting function at its first word. @param {Script} script @param {Place} place @param {string} generated */
+function atParameters(script, { line, column }, generated) {
+  const code = script.lines?.[line]?.slice(column, column + NEARBY_CHARACTERS);
+  const guess = `async function ${generated}`;
+  const isGuessed =
+    code === undefined &&
+    nameAt(script, { line, column: column + guess.length - generated.length });
+  const head = isGuessed ? guess : (FIRST_WORDS.exec(code ?? '')?.[0] ?? '');
+  return { line, column: column + head.length };
+}
+
+/** The name of the function that is defined at a place. @param {Script} script @param {Place} start @param {string} name */
+function nameOfDefinition(script, start, name) {
   const [prefix, generated] = splitName(name);
+  const place = atParameters(script, start, generated);
   const original = fromIdentifier(script, place, generated);
   if (original) return prefix + original;
   return (

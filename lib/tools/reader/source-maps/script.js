@@ -2,12 +2,15 @@
 
 const fs = require('node:fs');
 const { posix } = require('node:path');
-const { AnyMap, traceSegment } = require('@jridgewell/trace-mapping');
+const { AnyMap, decodedMappings, traceSegment } = require('@jridgewell/trace-mapping');
 const { linesOf } = require('./files');
 const { nameOfDefinition, nameOfEnclosing } = require('./names');
 const { sourcePath } = require('./paths');
 
 /** @typedef {Pick<import('../../../format/frames').Frame, 'name' | 'file' | 'line' | 'column'>} Frame */
+
+/** A compiler may join the lines of one statement. */
+const ONE_STATEMENT_LINES = 3;
 
 /** @param {string} file */
 const modifiedAt = (file) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs;
@@ -55,6 +58,23 @@ class Script {
     return this.#original(frame, (place) =>
       definition ? this.definition(definition).name : nameOfEnclosing(this, place, frame.name),
     );
+  }
+
+  /** The source's line for a line of a function, or 0 if it has several. @param {Frame} definition @param {number} line */
+  lineOf(definition, line) {
+    const source = this.originOf({
+      line: definition.line - 1,
+      column: Math.max(definition.column - 1, 0),
+    })?.source;
+    const segments = (decodedMappings(this.map)[line - 1] ?? []).filter(
+      (segment) => segment.length > 1,
+    );
+    const first = segments[0]?.[2];
+    const isOne = segments.every(
+      (segment) =>
+        segment[1] === source && Math.abs((segment[2] ?? 0) - (first ?? 0)) <= ONE_STATEMENT_LINES,
+    );
+    return first !== undefined && isOne ? first + 1 : 0;
   }
 
   /**

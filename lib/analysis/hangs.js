@@ -1,15 +1,27 @@
-// A hang is logged in parts while it lasts. The page shows them as the one incident that they were.
+// A hang is logged in parts while it lasts. This joins them into the one incident that they were.
 
 /** @import { Header } from '../index' */
-/** @import { RecordEntry } from '../tools/reader/model' */
-const { labelOf } = require('../analysis/label');
-const { HIDDEN, exactTimeline } = require('../analysis/timeline');
+
+/**
+ * @typedef {{ tree: import('./culprit').Tree, nodes: number[], weights: number[] } & Pick<import('../index').ProfileRecord, 'lines' | 'tiers'>} Stacks
+ * @typedef {Stacks & { header: Header, timeline: number[], unfiltered?: Stacks }} RecordEntry
+ */
+
+const { splitId } = require('../format/ids');
+const { labelOf } = require('./label');
+const { HIDDEN, exactTimeline } = require('./timeline');
 
 /** A turn begins a little before the request that it serves, and ends a little after. */
 const SLACK_MS = 50;
 
-/** A record's id is `RUN-N`. @param {Header} header */
-const runOf = ({ id }) => id.slice(0, id.lastIndexOf('-'));
+/** @param {Header} header */
+const runOf = ({ id }) => splitId(id).run;
+
+/** What the records of one turn share. @param {Header} header */
+const turnOf = (header) => `${runOf(header)} ${header.turn}`;
+
+/** Whether a record is one of the several that a hang's turn leaves. @param {Header} header */
+const isOfHang = ({ trigger, ms, turnMs = 0 }) => trigger === 'hang' || turnMs > ms + 1;
 
 /**
  * Groups the records of each turn, in time order. Any other record is a group of one.
@@ -21,8 +33,7 @@ function groupByTurn(records) {
   const groups = new Map();
   for (const record of records) {
     const { turn, turnMs } = record.header;
-    const key =
-      turn === undefined || turnMs === undefined ? record : `${runOf(record.header)} ${turn}`;
+    const key = turn === undefined || turnMs === undefined ? record : turnOf(record.header);
     const group = groups.get(key) ?? [];
     groups.set(key, group);
     group.push(record);
@@ -86,12 +97,18 @@ function joinParts(parts) {
     }
     earlier += part.nodes.length;
   }
-  /** @param {{ tree: RecordEntry['tree'], nodes: number[], weights: number[] }[]} stacks */
-  const concatenate = (stacks) => ({
-    tree: stacks[0].tree,
-    nodes: stacks.flatMap(({ nodes }) => nodes),
-    weights: stacks.flatMap(({ weights }) => weights),
-  });
+  /** @param {Stacks[]} stacks @returns {Stacks} */
+  function concatenate(stacks) {
+    /** @type {Required<Stacks>} */
+    const all = { tree: stacks[0].tree, nodes: [], weights: [], lines: [], tiers: [] };
+    for (const { nodes, weights, lines = [], tiers = [] } of stacks) {
+      for (const [stack, line, ms] of lines) all.lines.push([stack + all.nodes.length, line, ms]);
+      for (const [stack, tier, ms] of tiers) all.tiers.push([stack + all.nodes.length, tier, ms]);
+      all.nodes = all.nodes.concat(nodes);
+      all.weights = all.weights.concat(weights);
+    }
+    return all;
+  }
   return {
     ...parts[0],
     ...concatenate(parts),
@@ -124,7 +141,7 @@ function tellsAllOf(request, { record, parts }) {
  * @typedef {object} Joined
  * @property {RecordEntry} record A record of the log, or what a hang's parts add up to.
  * @property {RecordEntry[]} parts The log's records that it stands for.
- * @property {RecordEntry} [hang] The hang that `record`, a request's, tells the whole of.
+ * @property {true} [hang] `record` is a request's, which tells the whole of a hang.
  */
 
 /**
@@ -148,11 +165,11 @@ function joinHangs(records) {
       .get(runOf(hang.record.header))
       ?.find((each) => !each.hang && tellsAllOf(each.record.header, hang));
     if (!request) continue;
-    request.hang = hang.record;
+    request.hang = true;
     request.parts = [...hang.parts, ...request.parts];
     told.add(hang);
   }
   return all.filter((joined) => !told.has(joined));
 }
 
-module.exports = { joinHangs };
+module.exports = { isOfHang, joinHangs, turnOf };
