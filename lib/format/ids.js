@@ -2,7 +2,7 @@
 
 /** Any other id has no run, and the number 0. @param {string} id */
 function splitId(id) {
-  const parts = /^(.*)-(\d{1,9})$/.exec(id);
+  const parts = /^(.*)-(\d{1,15})$/.exec(id);
   return parts ? { run: parts[1], number: Number(parts[2]) } : { run: '', number: 0 };
 }
 

@@ -17,8 +17,9 @@
 #define LEAK_BYTES ((size_t)32 << 20)
 #define LEAK_TIME (60000 * WP_MS)
 
-/* After this many collections with no new peak, the heap is level. */
+/* After this many collections and this long with no new peak, the heap is level. */
 #define LEVEL_AFTER 6
+#define LEVEL_TIME (600000 * WP_MS)
 
 #define LOOK_EVERY (400 * WP_MS)
 #define FAST_PERCENT 10
@@ -26,8 +27,8 @@
 static void follow_growth(wp_pressure* pressure, size_t kept, wp_time now) {
   if (pressure->base_at != 0 && kept > pressure->peak + pressure->peak / 100) {
     pressure->rises++;
-  } else if (pressure->base_at != 0 && ++pressure->plateaus < LEVEL_AFTER &&
-             kept > pressure->peak / 2) {
+  } else if (pressure->base_at != 0 && kept > pressure->peak / 2 &&
+             (++pressure->plateaus < LEVEL_AFTER || now - pressure->peak_at < LEVEL_TIME)) {
     return;
   } else {
     pressure->rises = 0;

@@ -66,7 +66,7 @@ test('by default nothing is merged until the tree is too large for a page', asyn
   });
   assert.match(
     report.notes[0],
-    /^merged 510000 frames under 0.002% of the profile .* 30% of the total/,
+    /^merged 510,000 frames under 0.002% of the profile .* 30% of the total/,
   );
 });
 

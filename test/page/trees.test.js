@@ -267,6 +267,7 @@ test('a search gives one share, whether or not the view has the labels as frames
     }) + record({ id: '2', label: 'GET /home', stacks: [['home', 300]] }),
   );
   for (const view of ['flame', 'tree', 'backtrace', 'functions']) {
-    assert.equal(scene({ view, search: 'report' }).matches.weight, 60, view);
+    assert.equal(scene({ view, search: 'buildReport' }).matches.weight, 60, view);
+    assert.equal(scene({ view, search: '/report' }).matches.weight, 600, view);
   }
 });

@@ -97,7 +97,7 @@ test('top groups by package and by file, and says that it is a sum', () => {
   assert.equal(totals('file')['lib/view.js'], 1330);
   assert.match(
     cli(['top', LOG, '-n', '1']).stdout,
-    /^1500 ms, summed over 3 records .*\n.*\n1330 +88.7%.*render.*\nand 4 more/,
+    /^1500 ms, summed over 3 records\n.*\n1330 +88.7%.*render.*\nand 4 more/,
   );
 });
 

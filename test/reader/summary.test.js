@@ -89,7 +89,13 @@ test('summary ranks problems, and its command opens the example', () => {
     records: 2,
     routes: [{ label: 'GET /users/:id', requests: 6, waitedMs: 3000, traffic: 2000 }],
     only: [],
+    kind: 'slow',
+    verdict: code.verdict,
+    callers: [{ caller: 'handle, lib/app.js', ms: 1000 }],
+    estimated: 0,
+    open: 0,
   });
+  assert.match(code.verdict, /^\d+% in render, lib\/view.js:4\d/);
   assert.deepEqual(rest, []);
 
   const cwd = path.dirname(LOG);
@@ -98,10 +104,13 @@ test('summary ranks problems, and its command opens the example', () => {
     '2 problems, 26 slow requests, 17.1 s waited, 2026-12-25 10:00:00 to 12:00:00',
     '',
     `1. 14.1 s (82%)  wait  ${QUERY} in listOrders, db.js`,
+    `   ${waits.verdict}`,
     '   20 requests  GET /orders: 20 of 400 (5%)',
+    '   for 10 that were rate-limited, the cause is an estimate',
     '   ···········█···········█  11:00:00 to 12:00:00  only in release=1.1',
     "   windowprof tail 'it'\\''s a night.log' --no-follow --id new-1",
     '2. 3.0 s (18%)  code  render, lib/view.js:44',
+    `   ${code.verdict}`,
     '   6 requests  GET /users/:id: 6 of 2,000 (0.3%)',
     '   ·▂·····················█  10:10:00 to 12:00:00',
     "   windowprof tail 'it'\\''s a night.log' --no-follow --id old-2",
@@ -109,14 +118,14 @@ test('summary ranks problems, and its command opens the example', () => {
     '',
   ]);
   if (process.platform === 'win32') return;
-  const command = lines[5].replace('windowprof', '"$0" "$1"');
+  const command = lines[7].replace('windowprof', '"$0" "$1"');
   assert.match(
     String(execFileSync('sh', ['-c', command, process.execPath, MAIN], { cwd })),
     /800 ms {2}slow {2}GET \/orders/,
   );
 });
 
-test('summary fits a screen, and does not hide a crash below it', () => {
+test('summary fits a screen, and has a hang first', () => {
   const slow = Array.from({ length: 30 }, (_, i) =>
     record({ stacks: { [`f${i} (a.js:1:1)`]: 600 } }),
   );
@@ -126,7 +135,7 @@ test('summary fits a screen, and does not hide a crash below it', () => {
     write(collapsed(...slow, blocked, record({ trigger: 'manual' }))),
   ]);
   assert.equal(stdout.trimEnd().split('\n').length, 24);
-  assert.match(stdout, /and 26 more, 15.0 s in all .* --cause blocked\n/);
+  assert.match(stdout, /\n1\. HUNG {2}blocked .*and 27 more, 16.2 s in all/s);
 });
 
 test('a filter keeps the rate-limited requests that another record counts', () => {

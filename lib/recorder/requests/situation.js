@@ -78,11 +78,10 @@ class Situation {
       return label;
     };
     const outermost = open.filter((work) => !work.parent);
-    const stuck = outermost.map((work) => ({
-      label: labelOf(work),
-      ...waits?.placeOf(work),
-      since: work.start,
-    }));
+    const stuck = outermost.map((work) => {
+      const label = labelOf(work);
+      return { label, ...waits?.placeOf(work, label, time), since: work.start };
+    });
     const text =
       member('stuck', grouped(stuck)) + member('holders', waits?.holdersFor(outermost) ?? []);
     if (text !== this.#published) addon.declareSituation(handle, text);

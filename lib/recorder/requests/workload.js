@@ -376,6 +376,7 @@ class Workload {
     this.onTidy();
     const { historyMs, hangMs } = this.#settings;
     let hasSlow = false;
+    const due = [];
     for (const work of this.#open) {
       const { age } = work;
       if (!age) continue;
@@ -391,10 +392,11 @@ class Workload {
       hasSlow = true;
       const movedAt = Math.max(this.#unblockedAt, work.family?.waits.at(-1)?.until ?? 0);
       const stuck = hangMs !== false && ms >= hangMs && time - movedAt >= hangMs / 2;
-      if (stuck || ms >= historyMs - 2 * this.#tidyMs) this.#logIfSlow(work, time, stuck);
+      if (stuck || ms >= historyMs - 2 * this.#tidyMs) due.push({ work, stuck });
     }
     // A hang or a signal leaves no chance to ask.
     this.#situation.publish(hasSlow ? this.#open : [], this.waits, time);
+    for (const { work, stuck } of due) this.#logIfSlow(work, time, stuck);
   }
 }
 

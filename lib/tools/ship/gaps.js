@@ -7,12 +7,15 @@
  * @typedef {{ run: string, last: number, cut: boolean }} RunState
  */
 
+const { splitId } = require('../../format/ids');
+
 const MAX_RUNS = 200;
+const MAX_RUN_LENGTH = 64;
 
 /** @param {string} id */
 function parseId(id) {
-  const [, run, number] = /^(.{1,64})-(\d{1,15})$/.exec(id) ?? [];
-  return run ? { run, number: Number(number) } : undefined;
+  const parts = splitId(id);
+  return parts.run && parts.run.length <= MAX_RUN_LENGTH ? parts : undefined;
 }
 
 class Gaps {

@@ -12,10 +12,11 @@ const { ALL, NO_CALLER } = require('./reserved');
  * @param {Report} report
  * @param {Profile} profile
  * @param {(side: Parameters<typeof totals>[0]) => Sum[]} sum
+ * @param {number[]} [frame] By node, in place of the profile's frames.
  * @returns {FunctionRow[]}
  */
-function bothSides({ texts, frameByText }, profile, sum) {
-  const tree = { parent: profile.tree.parents, frame: profile.tree.frames, frames: texts };
+function bothSides({ texts, frameByText }, profile, sum, frame = profile.tree.frames) {
+  const tree = { parent: profile.tree.parents, frame, frames: texts };
   /** @type {Map<string, FunctionRow>} */
   const rows = new Map();
   /** @param {string} key */
@@ -66,24 +67,10 @@ function neighbours(report, profile, frame) {
     return calls;
   });
   const { parents, frames } = profile.tree;
-  // In a recursion, a stack belongs to what the innermost call called.
-  const calleeAt = new Int32Array(parents.length);
-  for (let node = 1; node < parents.length; node++) {
-    if (frames[node] !== frame)
-      calleeAt[node] = frames[parents[node]] === frame ? node : calleeAt[parents[node]];
-  }
-  const callees = bothSides(report, profile, ({ self }) =>
-    Array.from(self).flatMap((total, node) =>
-      total > 0 && calleeAt[node]
-        ? {
-            key: report.texts[frames[calleeAt[node]]],
-            total,
-            self: calleeAt[node] === node ? total : 0,
-          }
-        : [],
-    ),
+  const onlyCallees = frames.map((callee, node) =>
+    frames[parents[node]] === frame ? callee : ALL,
   );
-  return { callers, callees };
+  return { callers, callees: bothSides(report, profile, byFunction, onlyCallees) };
 }
 
 module.exports = { functionRows, neighbours };

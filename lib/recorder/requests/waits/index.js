@@ -115,7 +115,9 @@ class Waits {
   /** @param {Family} family All of whose members have ended. */
   close(family) {
     this.#notebook.close(family);
-    if (family.watch && this.#listening.delete(family.watch)) this.#tune(now());
+    if (!family.watch?.awaits) return;
+    this.scouts.open.delete(family.root);
+    if (this.#listening.delete(family.watch)) this.#tune(now());
   }
 
   /** @param {Work} work A piece of whose body has come. @param {object} socket @param {number} from When the last did. */
@@ -138,9 +140,10 @@ class Waits {
     this.#tune(time);
   }
 
-  /** Where an open work waits, for `stuck`. @param {Work} work */
-  placeOf(work) {
-    const wait = openWait(work, now());
+  /** Where an open work waits, for `stuck`. @param {Work} work @param {string} label @param {number} time */
+  placeOf(work, label, time) {
+    const wait =
+      openWait(work, time) ?? (work.age ? this.scouts.likelyWait(work, label, time) : undefined);
     const stack = wait && stackOf(wait);
     return { what: wait?.what, site: stack?.site, from: stack?.outerSite };
   }
@@ -164,7 +167,9 @@ class Waits {
     const { family } = work;
     if (family?.watch) this.#noteWake(family, family.watch, until);
     if (family?.watch?.cloggedAt) this.#noteClogged(family, family.watch, until);
-    const unfinished = unfinishedWait(work, ending, until);
+    const unfinished =
+      unfinishedWait(work, ending, until) ??
+      (ending === 'open' ? this.scouts.likelyWait(work, label, until) : undefined);
     const all = family?.waits ?? [];
     /** @type {ReturnType<typeof storyOf> | undefined} */
     let story;

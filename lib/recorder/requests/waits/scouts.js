@@ -9,6 +9,7 @@ const { addon } = require('../../engine/binary');
 const { sitesAwaiting } = require('../../host/stacks');
 const { pathOf } = require('../labels/patterns');
 const { PENDING } = require('./line');
+const { openWait } = require('./unfinished');
 
 /** @import { Family } from '../family' */
 /** @import { Work } from '../work' */
@@ -19,9 +20,12 @@ const { PENDING } = require('./line');
 
 const MAX_WANTED = 8;
 const SCOUTS_PER_LABEL = 2;
+const MAX_OPEN = 32;
 const WANTED_MS = 120_000;
 /** How many requests that only begin like a wanted label are named, before giving up on it. */
 const MAX_TRIES = 500;
+
+const AGREED_MS = 50;
 
 const MAX_AWAITS = 256;
 const MAX_READ = 48;
@@ -70,6 +74,11 @@ class Scouts {
   wanted = false;
   /** @type {Map<string, { prefix: string, left: number, tries: number, until: number }>} */
   #labels = new Map();
+  /** The latest scouts that have not ended, with their labels. @type {Map<Work, string>} */
+  open = new Map();
+  /** Where each label's scouts all wait, as of one moment. @type {Map<string, Wait | null>} */
+  #agreed = new Map();
+  #agreedAt = -Infinity;
   #host;
   #stacks;
   #budget;
@@ -107,9 +116,31 @@ class Scouts {
       if (want.prefix === '' ? work.label !== label : !raw.startsWith(want.prefix)) continue;
       const fits = !label.startsWith(want.prefix) || work.name() === label;
       if (fits ? --want.left === 0 : --want.tries === 0) this.#labels.delete(label);
-      if (fits) return true;
+      if (!fits) continue;
+      if (this.open.set(work, label).size > MAX_OPEN) this.open.delete([...this.open.keys()][0]);
+      return true;
     }
     return false;
+  }
+
+  /** Where all the scouts of its label are stuck at one place, that is taken for a work's own. @param {Work} work @param {string} label @param {number} time */
+  likelyWait(work, label, time) {
+    if (time - this.#agreedAt > AGREED_MS) {
+      this.#agreedAt = time;
+      this.#agreed.clear();
+      for (const [scout, its] of this.open) {
+        const wait = scout.family?.watch?.asleep && scout.name() === its && openWait(scout, time);
+        const known = this.#agreed.get(its);
+        if (!wait) continue;
+        const isSame =
+          known === undefined ||
+          (known !== null &&
+            known.what === wait.what &&
+            known.found.stack?.site === wait.found.stack?.site);
+        this.#agreed.set(its, isSame ? wait : null);
+      }
+    }
+    return this.#agreed.get(label)?.over(work.family?.waits.at(-1)?.until ?? work.start, time);
   }
 
   /** @param {Watch} watch @param {object} promise */

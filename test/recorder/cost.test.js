@@ -1,0 +1,72 @@
+// What a fast request may cost, in counts: time cannot be tested on a shared machine.
+
+const assert = require('node:assert/strict');
+const { test } = require('node:test');
+const { scenario } = require('../support/scenario');
+
+const skip = Number.parseInt(process.versions.node, 10) < 24;
+
+const MOST_BYTES = 850;
+
+/** Announces requests as Node does, so that nothing but the recorder runs for them. */
+async function fastRequests({ wp }, count) {
+  const { channel } = require('node:diagnostics_channel');
+  const { addon } = require('../../lib/recorder/engine/binary');
+  let nativeCalls = 0;
+  for (const [name, fn] of Object.entries(addon)) {
+    if (typeof fn === 'function') addon[name] = (...args) => ++nativeCalls && fn(...args);
+  }
+  wp.start({ file: false, stallMs: false });
+  const [start, finish] = ['request.start', 'response.finish'].map((name) =>
+    channel(`http.server.${name}`),
+  );
+  const exchange = {
+    request: { method: 'GET', url: '/users/42', headers: {} },
+    response: { getHeader() {} },
+    socket: {},
+  };
+  function serve(count) {
+    for (let i = 0; i < count; i++) {
+      start.publish(exchange);
+      finish.publish(exchange);
+    }
+  }
+  serve(300_000);
+  global.gc();
+  const before = { nativeCalls, bytes: process.memoryUsage().heapUsed };
+  serve(count);
+  return {
+    nativeCalls: nativeCalls - before.nativeCalls,
+    bytes: process.memoryUsage().heapUsed - before.bytes,
+  };
+}
+
+test(`a fast request makes no native call, and allocates at most ${MOST_BYTES} bytes`, {
+  skip,
+}, async () => {
+  const count = 20_000;
+  const flags = ['--expose-gc', '--min-semi-space-size=64', '--max-semi-space-size=64'];
+  const { result } = await scenario(fastRequests, { data: count, flags });
+  // A few stand for the rest in their route's totals, and those are given a label.
+  assert.ok(result.nativeCalls < count / 100, `${result.nativeCalls} calls`);
+  assert.ok(
+    result.bytes > 0 && result.bytes / count <= MOST_BYTES,
+    `${result.bytes / count} bytes`,
+  );
+});
+
+test('requests that wait for less than the threshold never turn a hook on', { skip }, async () => {
+  const { result } = await scenario(async ({ wp, serve, request, sleep }) => {
+    const { promiseHooks } = require('node:v8');
+    const { createHook } = promiseHooks;
+    let hooked = 0;
+    promiseHooks.createHook = (hooks) => ++hooked && createHook(hooks);
+    wp.start({ file: false, slowMs: 5000 });
+    const port = await serve(async (req, res) => res.end(await sleep(Number(req.url.slice(1)))));
+    await Promise.all([100, 200, 400].map((ms) => request(port, `GET /${ms}`)));
+    const early = hooked;
+    await wp.track('slow', () => sleep(300), { slowMs: 100 });
+    return [early, hooked > 0];
+  });
+  assert.deepEqual(result, [0, true]);
+});
