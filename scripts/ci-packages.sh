@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the programs that CI needs, on a Debian machine that has Node, npm and micromamba.
+# With --release, also those of release-checks.sh.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/common.sh
@@ -7,12 +8,14 @@ source scripts/common.sh
 DEBIAN=(
   build-essential ccache python3
   clang clang-format clang-tidy libclang-rt-14-dev libuv1-dev # The linters and the C tests.
-  g++-aarch64-linux-gnu qemu-user                             # arm64.sh
   libdevel-nytprof-perl golang-go logrotate linux-perf        # Programs that handle our files.
   bsdutils                                                    # `script`, for a terminal.
-  chromium firefox-esr fonts-dejavu-core                      # The page.
+  chromium fonts-dejavu-core                                  # The page.
   postgresql redis-server mariadb-server                      # The tests start their own servers.
 )
+
+if [ "${1:-}" = --release ]; then DEBIAN+=(g++-aarch64-linux-gnu qemu-user firefox-esr); fi
+release=${1:-}
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
@@ -35,7 +38,8 @@ conda() {
 
 from_conda_forge() {
   conda actionlint actionlint
-  conda zig zig=0.15
+  conda mongodb mongodb mongod
+  [ -z "$release" ] || conda zig zig=0.15
   for major in "${MAJORS[@]}"; do
     [ "$major" = "$own_major" ] || conda "node$major" "nodejs=$major" node
   done

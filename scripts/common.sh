@@ -9,11 +9,14 @@ trap 'rm -rf "$scratch"' EXIT
 
 MAJORS=(20 22 24 26)
 own_major=$(node -p 'parseInt(process.versions.node)')
+own_prefix=$(dirname "$(dirname "$(realpath "$(node -p process.execPath)")")")
+
+step() { echo "=== $* (at $SECONDS s)"; }
 
 # node_prefix MAJOR: the folder with that Node's bin/ and include/. ci-packages.sh installs them.
 node_prefix() {
   if [ "$1" = "$own_major" ]; then
-    dirname "$(dirname "$(realpath "$(node -p process.execPath)")")"
+    echo "$own_prefix"
   else
     echo "$cache/node$1"
   fi

@@ -1,6 +1,7 @@
 // One run, from start() to stop(). It wires the engine, the requests and the triggers together.
 // A process that never serves a request or stalls never loads most of those.
 
+// biome-ignore lint/plugin: a resource of our own changes nothing.
 const { AsyncResource } = require('node:async_hooks');
 const { cut } = require('./arguments');
 const { now } = require('./clock');

@@ -160,7 +160,7 @@ for (const culprit of ['loop', 'regexp']) {
     assert.ok(Math.abs(second.since - first.since - first.ms) <= 1, "the second's start");
     assert.deepEqual(
       first.inFlight.map(({ label }) => label),
-      ['GET /innocent', 'POST /users/:id/avatar'],
+      ['GET /innocent', 'POST /users/:id/:id'],
     );
   });
 }

@@ -127,7 +127,7 @@ for (const format of ['collapsed', 'json']) {
     await wp.dump();
 
     const [record, second] = read();
-    const { stacks, timeline, ...logged } = record;
+    const { stacks, timeline, lines, tiers, ...logged } = record;
     assert.deepEqual([written, header, heard], [true, logged, [record]]);
     assert.deepEqual(header.tags, { service: 'a', shard: 3, hot: true });
     assert.deepEqual(

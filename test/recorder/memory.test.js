@@ -101,7 +101,7 @@ test('every record has the sizes, and a heap that stays nearly full gets one rec
     { flags: [...SMALL_HEAP, '--expose-gc'] },
   );
   const [roomy, full] = run.records.filter(({ label }) => label).map(({ memory }) => memory);
-  assert.deepEqual(Object.keys(roomy), ['heapUsed', 'heapLimit', 'rss']);
+  assert.deepEqual(Object.keys(roomy), ['heapUsed', 'heapLimit', 'rss', 'external']);
   assert.ok(roomy.heapUsed > MB && roomy.heapUsed < 20 * MB && roomy.rss > roomy.heapUsed);
   assert.deepEqual([roomy.heapLimit, full.oldLimit], [run.result, 32 * MB]);
   const [record, ...more] = memoryRecords(run);

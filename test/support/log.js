@@ -61,7 +61,8 @@ function parseLog(bytes) {
         const [, frames, ms] = /^(.*) (\d+)$/.exec(stack);
         return { frames: frames.split(';'), ms: Number(ms) };
       });
-      records.push(checkRecord({ ...header, stacks, timeline: closing.timeline }));
+      const { end: _, ...details } = closing;
+      records.push(checkRecord({ ...header, stacks, ...details }));
       open = null;
     } else {
       open?.lines.push(line);

@@ -8,11 +8,13 @@ async function readBack(file) {
   await readEntries(
     [file],
     { onWarning: assert.fail },
-    ({ header, tree, nodes, weights, timeline }) => {
+    ({ header, tree, nodes, weights, timeline, lines, tiers }) => {
       records.push({
         ...header,
         stacks: nodes.map((node, i) => ({ frames: tree.path(node), ms: weights[i] })),
         timeline,
+        ...(lines && { lines }),
+        ...(tiers && { tiers }),
       });
     },
   );

@@ -20,8 +20,9 @@ after(() => Promise.all(servers.map(({ stop }) => stop())));
 async function observe(kit, { here, urls, body, recorded, data }) {
   const seen = [];
   Error.stackTraceLimit = 40;
-  // Which of Node's queues ran a job depends on timing.
-  const varying = /\.script-\w+|\n.*node:internal\/(?:timers|process\/task_queues).*/g;
+  // Which of Node's queues ran a job depends on timing, and emit()'s line on how many listen.
+  const varying =
+    /(?:\.script|run)-\w+|(?<=node:events):[\d:]+|\n.*node:internal\/(?:timers|process\/task_queues).*/g;
   const note = (value) =>
     void seen.push(String(value?.stack ?? JSON.stringify(value)).replace(varying, ''));
   const attempt = (fn) => Promise.resolve().then(fn).then(note, note);

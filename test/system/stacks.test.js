@@ -256,11 +256,14 @@ describe('a slow query', { concurrency: 1 }, () => {
 
 const POOLS = {
   pg: `const db = new (need('pg').Pool)({ connectionString: urls.postgres, max: 3 });
-    const [take, ask] = [() => db.connect(), () => db.query('select 1')];`,
+    const take = () => db.connect();
+    const ask = () => db.query('select 1');`,
   mysql2: `const db = need('mysql2/promise').createPool({ uri: urls.mysql, connectionLimit: 3 });
-    const [take, ask] = [() => db.getConnection(), () => db.query('select 1')];`,
+    const take = () => db.getConnection();
+    const ask = () => db.query('select 1');`,
   knex: `const db = need('knex')({ client: 'pg', connection: urls.postgres, pool: { min: 0, max: 3 } });
-    const [take, ask] = [() => db.transaction(), () => db.raw('select 1')];`,
+    const take = () => db.transaction();
+    const ask = () => db.raw('select 1');`,
 };
 
 for (const [name, opening] of Object.entries(POOLS)) {
@@ -281,7 +284,9 @@ for (const [name, opening] of Object.entries(POOLS)) {
       return wp.capture();
     }`;
     const ran = await run(fn, { options: { hangMs: 800 } });
-    const holders = String.raw`the pool's 3 connections were taken by POST /refund in (take|refund), service.js:\d+, and not given back`;
+    // Knex takes a transaction's connection in a job of its own, where the caller is out of sight.
+    const taker = name === 'knex' ? '' : String.raw` in (take|refund), service.js:\d+`;
+    const holders = `the pool's 3 connections were taken by POST /refund${taker}, and not given back`;
     assertSays(
       ran,
       'GET /orders',

@@ -57,6 +57,7 @@ function follow(workload, work, promise) {
   );
   // Such as the `child` on what a promisified exec() returns.
   for (const key of Object.getOwnPropertyNames(promise)) {
+    // biome-ignore lint/plugin: this promise is ours.
     Reflect.defineProperty(derived, key, Object.getOwnPropertyDescriptor(promise, key) ?? {});
   }
   return derived;

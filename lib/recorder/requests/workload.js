@@ -67,7 +67,9 @@ class Workload {
   #resting = true;
   #tidyMs;
   #tidiedAt = 0;
-  /** When a sweep last came far too late. Whoever was open until then was held up, and not stuck. */
+  /** When a sweep last came far too late. Whoever was open until then was held up. */
+  #heldAt = 0;
+  /** The same, for so long that nobody who was open can be called stuck. */
   #unblockedAt = 0;
   /** A timer keeps the async context that made it, which must not be a request's. */
   #outside;
@@ -210,7 +212,8 @@ class Workload {
     if (isExact) routes.countdown++;
     const sampled = routes.countdown <= 0;
     const weight = sampled ? routes.takeSample() : Number(isExact && loggedAt === 0);
-    const memorable = ms >= this.#memorableMs && work.ranUs >= (this.owners ? 0 : -1);
+    const wasHeld = this.#heldAt > work.start || time - this.#sweepAt > this.#memorableMs;
+    const memorable = ms >= this.#memorableMs && (wasHeld || !this.owners || work.ranUs >= 0);
     if (weight > 0 || slow || memorable || work.ranUs >= this.#notableMs * 500)
       work.label = cut(work.name());
     if ((weight > 0 || slow) && !work.isStream()) {
@@ -309,6 +312,7 @@ class Workload {
 
   #sweep() {
     const time = now();
+    if (time - this.#sweepAt > this.#memorableMs) this.#heldAt = time;
     if (time - this.#sweepAt > this.#tidyMs) this.#unblockedAt = time;
     this.#resting = true;
     this.owners?.report();

@@ -21,8 +21,8 @@ class Vocabulary {
   }
 }
 
-/** Whether a request's body is worth keeping for its label. @param {string} target */
-const namesOperation = (target) => target.includes('graphql');
+/** Whether a request's body is worth keeping for its label. Apollo's own server answers at the root. @param {string} target */
+const namesOperation = (target) => target === '/' || target.includes('graphql');
 
 /** The type and name of the operation that is to run. @param {any} request `query` and `operationName`. */
 function graphqlOperation({ query, operationName }) {
@@ -30,7 +30,7 @@ function graphqlOperation({ query, operationName }) {
   let depth = 0;
   // Strings and comments are matched only to be passed over.
   const tokens =
-    /"""[\s\S]*?"""|"(?:[^"\\]|\\.)*"|#.*|[{}]|\b(query|mutation|subscription)\s+(\w+)/g;
+    /"""[\s\S]*?"""|"(?:[^"\\]|\\.)*"|#.*|[{}]|\b(query|mutation|subscription)\s+(\w+)(?=\s*[{(@])/g;
   for (const [token, type, name] of query.slice(0, 16_384).matchAll(tokens)) {
     depth += Number(token === '{') - Number(token === '}');
     if (name && depth === 0 && (!operationName || name === operationName)) return { type, name };
@@ -57,7 +57,7 @@ class Operations {
   of(req, outgoing, path, target, body) {
     const status = outgoing?.headersSent ? outgoing.statusCode : 200;
     if (status === 404) return undefined;
-    if (namesOperation(path) && status !== 400) {
+    if ((body || path !== '/') && namesOperation(path) && status !== 400) {
       const operation = graphqlOperation(graphqlRequest(req, target, body));
       return operation && `${operation.type} ${this.#graphql.admit(operation.name)}`;
     }

@@ -288,7 +288,7 @@ class Waits {
     const { call, root } = family;
     if (watch.members === 0 || (call && isSure(call)) || watch.cloggedAt) return;
     const age = (time - root.start) / watch.slowMs;
-    if (age < this.#spells.leastAge) return;
+    if (call && age < this.#spells.leastAge) return;
     const silence = (time - (family.waits.at(-1)?.until ?? root.start)) / watch.slowMs;
     const floor = call || age < 0.25 || silence > 4 ? 0.75 : age < 0.75 ? 0.4 : 0;
     if (floor === 0 && !this.#spells.events.on && age > 1) family.coarse = true;

@@ -32,7 +32,7 @@ class Spells {
   scoutBudget = new Budget(0.002, 20);
   onEpisodeEnd = () => {};
   /**
-   * What share of its threshold a request must have lasted for hooks to come on. Once they have
+   * What share of its threshold a request must have lasted for its call to set off hooks. Once they have
    * been on, V8 never optimizes promises as well again, so the first time takes more.
    */
   leastAge = 0.7;

@@ -13,6 +13,8 @@ const { MAX_CAPTURED } = require('../../host/stacks');
  * @property {boolean} near That frame had resumed already, so `site` is the statement after.
  * @property {string} waiter That frame, as it is in `frames`.
  * @property {string} [outerSite] The application's next frame, like `site`.
+ * @property {boolean} [isDirect] In a call's stack: no dependency is between `site` and Node.
+ * @property {Map<string | undefined, Stack>} [made] In a chain of `await`s: who made each call that it awaited.
  * @property {Map<string, Stack>} [callers] In a call's stack: the stack as far as each function of
  *   the application's that led straight to `waiter`, and as far as that itself.
  */
@@ -27,8 +29,11 @@ const RUNNERS = /^node:internal\/(?:timers|process\/task_queues|async_hooks|prom
 /** @param {CallSite} site */
 const fileOf = (site) => site.getScriptNameOrSourceURL() ?? '';
 
+/** Prisma may copy its runtime into the application's folders. */
+const FOREIGN = /^node:|node_modules|[\\/]runtime[\\/](?:client|library)\.m?js$/;
+
 /** @param {string} file */
-const isApplications = (file) => !file.startsWith('node:') && !file.includes('node_modules');
+const isApplications = (file) => !FOREIGN.test(file);
 
 /** @param {CallSite} site */
 const isShown = (site) =>
@@ -76,6 +81,7 @@ class Stacks {
     );
     const stack = this.#stackOf(chain, false);
     if (stack && !stack.callers) {
+      stack.isDirect = shown.slice(0, first).every((site) => fileOf(site).startsWith('node:'));
       stack.callers = new Map();
       for (let i = 0; i < MAX_CALLERS && chain[i] && isApplications(fileOf(chain[i])); i++) {
         const outer = this.#stackOf(chain.slice(i), false);

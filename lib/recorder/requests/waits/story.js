@@ -23,6 +23,7 @@ const SHORT_GAP_MS = 10;
 /** So many waits for the same thing are a loop, in which a few stacks stand for the rest. */
 const LOOP = 5;
 
+const MAX_MADE = 4;
 const MAX_PLACES = 100;
 
 /** @typedef {{ wait: Wait, from: number, until: number, stack?: Stack, count: number }} Step */
@@ -30,16 +31,25 @@ const MAX_PLACES = 100;
 /** @param {Wait} wait */
 const isCall = ({ kind }) => kind !== 'seen';
 
+/** @param {Stack} stack */
+const isNamed = ({ waiter }) => !waiter.startsWith('(anonymous)');
+
 /**
- * The function that awaits a call names it, and the call's own stack has its exact line. But one
- * that only returns the promise, to a library that awaits it, is in the call's stack alone.
+ * The function that awaits a call names it, and the call's own stack has its exact line. The one
+ * that made the call names it instead when a library awaits it, or a function that has no name.
  * @param {Wait} wait @param {Stack} [awaiting]
  */
-function stackOf({ found }, awaiting = found.stack) {
-  const { caller } = found;
+function stackOf({ found, kind, what }, awaiting = found.stack) {
+  // What speaks a database's protocol from the application's own files is a driver in a bundle.
+  const isBundled = found.caller?.isDirect && kind === 'socket' && !what?.startsWith('socket');
+  const caller = (isBundled ? undefined : found.caller) ?? awaiting?.made?.get(what);
   if (!caller || !awaiting) return awaiting ?? caller ?? found.around;
   const same = caller.callers?.get(awaiting.waiter);
-  return same ? (awaiting.near ? same : awaiting) : caller;
+  if (same && (isNamed(awaiting) || !isNamed(caller))) return awaiting.near ? same : awaiting;
+  // Few calls have their stack taken, and the rest should read the same.
+  awaiting.made ??= new Map();
+  if (same && awaiting.made.size < MAX_MADE) awaiting.made.set(what, caller);
+  return caller;
 }
 
 /** Each wait's stack, its own or that of the nearest round of its loop. @param {Wait[]} waits */

@@ -115,7 +115,7 @@ class Watcher {
   onRead(work, socket, call, from) {
     this.#servedEpisode = this.spells.episode;
     const family = Family.of(work);
-    if (!call || call.until !== 0) this.extend(work, describeSocket(socket), from, socket);
+    if (call?.until !== 0) this.extend(work, describeSocket(socket), from, socket);
     // The headers of an HTTP reply resume the caller long before its end.
     else if (family.watch)
       this.#wake(family, family.watch, call, call.kind === 'http' && !call.findings?.stack);

@@ -13,20 +13,27 @@ const { Script } = require('./script');
 /** @param {Frame} a @param {Frame} b */
 const byPosition = (a, b) => a.line - b.line || a.column - b.column;
 
+/** Innermost first. @param {Entry} entry @returns {Frame[][]} */
+function waitingStacks({ tree, nodes }) {
+  const frameOf = frameParser(tree);
+  return nodes.flatMap((leaf) => {
+    const stack = [];
+    for (let node = leaf; node !== 0; node = tree.parent[node])
+      stack.push(frameOf(tree.frame[node]));
+    return stack.at(-2)?.name === '[waiting]' ? [stack] : [];
+  });
+}
+
 /**
  * The function that an `await` is in. The record's waiting stacks have it, at its definition.
  * @param {Frame} site @param {Entry} entry
  */
-function functionOf(site, { tree, nodes }) {
-  const frameOf = frameParser(tree);
-  const candidates = nodes.flatMap((leaf) => {
-    const stack = [];
-    for (let node = leaf; node !== 0; node = tree.parent[node])
-      stack.push(frameOf(tree.frame[node]));
-    if (stack.at(-2)?.name !== '[waiting]') return [];
-    return stack.filter(({ name, file }) => name === site.name && file === site.file);
-  });
-  return candidates.sort(byPosition).findLast((frame) => byPosition(frame, site) <= 0);
+function functionOf(site, entry) {
+  return waitingStacks(entry)
+    .flat()
+    .filter(({ name, file }) => name === site.name && file === site.file)
+    .sort(byPosition)
+    .findLast((frame) => byPosition(frame, site) <= 0);
 }
 
 class Mapper {
@@ -94,9 +101,7 @@ class Mapper {
     if (deopts)
       header.deopts = deopts.map((one) => ({ ...one, frame: this.#definition(one.frame) }));
     /** @param {string | undefined} text */
-    const original = (text) =>
-      text &&
-      this.#rewrite(text, (script, site) => script.statement(site, functionOf(site, entry)));
+    const original = (text) => text && this.#site(text, entry);
     /** @template {{ site?: string, from?: string }} T @param {T} one */
     const moved = (one) => ({
       ...one,
@@ -118,6 +123,23 @@ class Mapper {
       header.error = { ...error, frame };
     }
     return header;
+  }
+
+  /**
+   * In a bundle, the recorder takes a dependency's `await` for the application's. The application's
+   * function is further out in that stack, and has only its definition.
+   * @param {string} text @param {Entry} entry
+   */
+  #site(text, entry) {
+    const site = parseFrame(text);
+    const inside = functionOf(site, entry);
+    const original = this.#rewrite(text, (script) => script.statement(site, inside));
+    if (!inside || parseFrame(original).kind !== 'dependency') return original;
+    const stack = waitingStacks(entry).find((frames) => frames.includes(inside)) ?? [];
+    const outer = stack
+      .slice(stack.indexOf(inside))
+      .map((one) => this.#definition(formatFrame(one)));
+    return outer.find((one) => parseFrame(one).kind === 'own') ?? original;
   }
 
   /** @param {string} text */
