@@ -71,6 +71,7 @@ class Once {
       }
     }
     endWork();
+    if (left !== weights) for (const [i, ms] of left.entries()) left[i] = Math.round(ms);
     if (!isRequest) seen.thread.push([start, start + header.ms]);
     for (const list of [seen.thread, seen.requests]) list.splice(0, list.length - MOST_STRETCHES);
     return left;

@@ -41,7 +41,8 @@ typedef struct wp_batch {
   wp_mark* marks;
   size_t mark_count;
   size_t mark_capacity;
-  wp_sleep* sleeps; /* In time order, and at most one for each interval. */
+  bool marks_at_ticks; /* Rather than at each change of owner. */
+  wp_sleep* sleeps;    /* In time order, and at most one for each interval. */
   size_t sleep_count;
   size_t sleep_capacity;
   wp_tier_tick* tiers; /* In time order. */

@@ -33,6 +33,9 @@ typedef struct {
   size_t next_tier;
 } ingester;
 
+/* Handlers of one signal read the clock within this of each other. */
+#define SAME_TICK (100 * WP_US)
+
 static int by_time(const void* left, const void* right) {
   wp_time a = ((const wp_sample*)left)->time;
   wp_time b = ((const wp_sample*)right)->time;
@@ -253,11 +256,23 @@ static int fill_fork(ingester* in, const wp_sample* sample, wp_tick tick) {
   return status;
 }
 
+/* Where owners are noted only at ticks, what may be no tick may be the next owner's already. */
+static bool owner_in_doubt(ingester* in, const wp_sample* sample, uint16_t weight) {
+  const wp_batch* batch = in->batch;
+  if (weight == WP_WHOLE_TICK || !batch->marks_at_ticks || batch->marks == NULL) return false;
+  uint32_t owner = owner_at(in, sample->time);
+  if (in->next_mark == 0 || in->next_mark == batch->mark_count) return false;
+  const wp_mark* next = &batch->marks[in->next_mark];
+  return next->owner != owner && sample->time - next[-1].time >= SAME_TICK &&
+         next->time - sample->time < 2 * in->history->interval;
+}
+
 static int copy_sample(ingester* in, const wp_sample* sample, size_t* copied) {
   uint16_t weight = weight_of(in, sample);
   const wp_sleep* sleep = sleep_at(in, sample->time);
   /* The tick that was pending shows whatever came after the call, and was not due then. */
   if (weight == 0 || (sleep != NULL && within(sleep->end, sample->time))) return 0;
+  if (owner_in_doubt(in, sample, weight)) return 0;
 
   wp_tick tick = {.time = sample->time,
                   .owner = in->batch->marks == NULL ? 0 : owner_at(in, sample->time),

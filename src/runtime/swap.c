@@ -29,6 +29,7 @@ static void submit(wp_swap* swap, wp_batch* batch) {
 void wp_swap_mark(wp_swap* swap, wp_time time, uint32_t owner) {
   swap->owner = owner;
   if (swap->current == NULL) return;
+  swap->current->marks_at_ticks = swap->contexts != NULL;
   wp_batch_mark(swap->current, (wp_mark){time, owner}, swap->max_marks);
   /* With contexts this may be the start of a garbage collection, and marks are few anyway. */
   if (swap->contexts == NULL && swap->current->mark_count == swap->max_marks / 2) {

@@ -86,7 +86,7 @@ test('a request that was left behind is not answered, and the next one is', asyn
   const { stdout } = await dump(dir, name);
   assert.match(
     stdout,
-    new RegExp(`manual .* pid ${run.child.pid}[^]*in flight: open job \\(\\d+ ms`),
+    new RegExp(`manual .* pid ${run.child.pid}[^]*1 open request\\n +1 +open job +oldest \\d+ ms`),
   );
   assert.deepEqual([run.read(name).length, visible(dir)], [1, [name]]);
 });

@@ -171,7 +171,7 @@ class Project {
     const flags =
       '--noEmit --strict --noUncheckedSideEffectImports --module node16 --target es2022';
     const types = ['--typeRoots', path.join(ROOT, 'node_modules/@types'), '--types', 'node'];
-    const tsc = require.resolve('typescript/bin/tsc');
+    const tsc = require.resolve('../../node_modules/typescript/bin/tsc');
     this.run(['node', tsc, ...flags.split(' '), ...types, 'types.cts', 'types.mts']);
   }
 

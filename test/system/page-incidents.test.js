@@ -15,11 +15,11 @@ test('the merged view is a sum over records, and says so', async (t) => {
   const summary = await text('#summary');
   assert.match(
     summary,
-    /^5 records 7,000 ms in all · median 500 ms · worst 5,000 ms A sum over records/,
+    /^5 records median 500 ms · worst 5,000 ms The stacks of these records, with no millisecond twice/,
   );
   assert.match(
     summary,
-    /JavaScript 1,200 ms 60.0% Idle 780 ms 39.0% Garbage collection 20 ms 1.0%$/,
+    /JavaScript 960 ms 48.0% Idle 780 ms 39.0% Blocked.* 240 ms 12.0% Garbage collection 20 ms 1.0%$/,
   );
   assert.equal(await tooltipAt(1, 0.9), '[stall] Total 400 ms (20.0%) Self 0 ms (0.0%)');
 });
@@ -48,7 +48,8 @@ test('the list sorts, filters and groups', async (t) => {
     ),
   );
   await clickRow('Labels', 'GET /users');
-  assert.match(await text('#summary'), /^2 records 800 ms in all/);
+  assert.match(await text('#summary'), /^2 records median 400 ms/);
+  assert.match(await text('footer'), /800 ms in all$/);
 });
 
 test('a record shows its verdict, its evidence and its header, and points at the culprit', async (t) => {
@@ -103,7 +104,7 @@ test('the chart chooses a record by a click and a time range by a drag', async (
   assert.equal(await text('#summary h2'), 'GET /prices');
 
   await drag('#chart canvas', 0.85, 0.2);
-  assert.match(await text('#summary'), /^3 records 1,500 ms in all/);
+  assert.match(await text('#summary'), /^3 records median 400 ms/);
   assert.equal((await rows('Records')).length, 3);
   assert.match(await text('footer'), /1,500 ms in all$/);
   await page.click('#summary .chip');
@@ -189,7 +190,7 @@ test('ten thousand records are all counted, and all within reach', async (t) => 
   const { page, text, rows, tab } = await visit(t, writePage(write('many.log', records.join(''))));
   assert.match(await text('#summary'), /^50 problems 10,000 slow requests/);
   await tab('Flame graph');
-  assert.match(await text('#summary'), /^10,000 records 50,005,000 ms in all/);
+  assert.match(await text('#summary'), /^10,000 records .* JavaScript 50,005,000 ms/);
   assert.ok((await rows('Records')).length < 50);
   await page.locator('[aria-label=Records]').press('End');
   assert.match(await text('#summary'), /^job 0 1 ms/);

@@ -48,7 +48,7 @@ async function ask(ms) {
 }
 
 async function loadPrices() {
-  for (let call = 1; call <= 12; call++) await ask(call === 10 ? 500 : 10);
+  for (let call = 1; call <= 12; call++) await ask(call === 10 ? 350 : 10);
 }
 
 async function listOrders() {

@@ -40,8 +40,9 @@ test("the first screen is summary's ranking, and a problem leads to its records"
   });
   const [shown, ranked] = [await problems(), command('summary', 'night.log')];
   assert.equal(shown.length, ranked.length);
-  for (const [i, { waitedMs, requests, culprit }] of ranked.entries()) {
-    assert.ok(shown[i].startsWith(`${formatDuration(waitedMs)} ${requests || ''}`), shown[i]);
+  for (const [i, { waitedMs, requests, culprit, kind }] of ranked.entries()) {
+    const cost = kind === 'hang' ? 'HUNG' : formatDuration(waitedMs);
+    assert.ok(shown[i].startsWith(`${cost} ${requests || ''}`), shown[i]);
     assert.ok(shown[i].toLowerCase().includes(culprit.toLowerCase()), shown[i]);
   }
   assert.ok(await inSight('.problem >> nth=2'));

@@ -26,6 +26,7 @@ function withoutForeignOutput(options) {
   const stream = descriptor === 1 ? 'STDOUT' : 'STDERR';
   const variable = `WINDOWPROF_${stream}${application === undefined ? '' : `_${application}`}`;
   const identity = identityOf(descriptor);
+  // biome-ignore lint/plugin: children started after stop() need it too.
   process.env[variable] ||= identity;
   return process.env[variable] === identity ? options : { ...options, file: false };
 }

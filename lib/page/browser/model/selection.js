@@ -1,10 +1,8 @@
 /** @import { Incident, Report, Selection, Stacks, State } from '../types' */
+const { splitId } = require('../../../format/ids');
 const { Once } = require('../../../analysis/once');
 const { problemKey } = require('../../../analysis/problems');
 const { findId, requestsOf } = require('../../../analysis/requests');
-
-/** Longer than the window before a death. */
-const LEAD_MS = 6000;
 
 /**
  * The incidents that explain a label's requests: its own, and those that they were folded into.
@@ -29,17 +27,16 @@ function matchIn({ parts }, ids) {
 }
 
 /**
- * Each incident's stacks, less the time that another shows. Requests come first, as they say whose it was.
+ * Each incident's stacks, less the time that another shows. They count in the order of the log.
  * @param {Report} report @param {Incident[]} incidents
  * @returns {Map<Incident, Stacks>}
  */
 function countedOnce({ frames, nodeFrames }, incidents) {
   const once = new Once();
-  const startOf = (/** @type {Incident} */ { header }) =>
-    Date.parse(header.start) - (header.trigger === 'slow' ? LEAD_MS : 0);
+  const placeOf = (/** @type {Incident} */ { parts }) => splitId(parts[0].header.id).number;
   return new Map(
     incidents
-      .toSorted((a, b) => startOf(a) - startOf(b))
+      .toSorted((a, b) => placeOf(a) - placeOf(b))
       .map((incident) => {
         const { nodes, timeline } = incident;
         const weights = once.weightsOf(
