@@ -19,7 +19,7 @@ windowprof.on('record', (record) => {
   causes.set(record.id, cause);
   if (causes.size > 1000) causes.delete(causes.keys().next().value);
 
-  if (record.trigger === 'slow') slowRequests.inc({ cause });
+  if (record.trigger === 'slow' && !record.afterMs) slowRequests.inc({ cause });
   for (const { requests, relation, like } of record.folded ?? []) {
     if (relation === 'inside') continue; // A tracked call within the request counted above.
     // Requests that the rate limit refused have an earlier record's cause, not this one's.

@@ -1,5 +1,5 @@
 const { json } = require('node:stream/consumers');
-const { buildSchema, execute, getOperationAST, parse, validate } = require('graphql');
+const { buildSchema, execute, parse, validate } = require('graphql');
 const Koa = require('koa');
 const windowprof = require('windowprof');
 const { loadOrders, renderOrderHistory } = require('./demo/work');
@@ -19,13 +19,7 @@ const app = new Koa().use(async (ctx) => {
   const { query, operationName, variables } = await json(ctx.req);
   const document = parse(query);
   const errors = validate(schema, document);
-  const operation = getOperationAST(document, operationName);
-  if (operation) {
-    windowprof.annotate(ctx, {
-      label: `${operation.operation} ${operation.name?.value ?? '(anonymous)'}`,
-      tags: { client: ctx.get('x-client') },
-    });
-  }
+  windowprof.annotate(ctx, { tags: { client: ctx.get('x-client') } });
   ctx.body = errors.length
     ? { errors }
     : await execute({ schema, document, rootValue, operationName, variableValues: variables });

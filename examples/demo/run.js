@@ -40,6 +40,12 @@ const INCIDENTS = {
   'A tracked job is slow': (shop) => shop.chore('rebuild index'),
   'The loop hangs, and is logged before it recovers': (shop) => shop.chore('plan deliveries'),
   'A request keeps the garbage collector busy': (shop) => shop.request('GET', '/export'),
+  'A pool has leaked, and requests are logged while they are stuck on it': async (shop) => {
+    for (let leaked = 0; leaked < 3; leaked++) await shop.request('POST', '/refund');
+    // These are never answered.
+    for (let stuck = 0; stuck < 20; stuck++) shop.request('GET', '/orders').catch(() => {});
+    await sleep(2500);
+  },
 };
 
 async function startPaymentProvider() {

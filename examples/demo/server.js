@@ -26,11 +26,19 @@ function pay() {
   });
 }
 
-const pool = new Pool({ connectionString });
+const pool = new Pool({ connectionString, max: 3 });
 
 async function listOrders() {
   const { rows } = await pool.query("SELECT * FROM orders WHERE customer = 'ada'");
   return rows;
+}
+
+/** It gives its connection back only if there is something to refund. */
+async function refund() {
+  const client = await pool.connect();
+  const { rows } = await client.query('SELECT * FROM payments');
+  if (rows.length === 0) return;
+  client.release();
 }
 
 const readCache = () => sleep(15);
@@ -50,6 +58,7 @@ const routes = {
   'GET export': work.loadAllRows,
   'POST invoices': work.renderPdf,
   'POST checkout': pay,
+  'POST refund': refund,
   'POST login': () => work.checkPassword('correct horse'),
 };
 
