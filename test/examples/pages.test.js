@@ -31,3 +31,8 @@ test('every example has a page', () => {
   const files = fs.readdirSync(EXAMPLES).filter((name) => /\.(js|env)$/.test(name));
   assert.deepEqual(shown.sort(), files.sort());
 });
+
+test('the worked incident shows its shop', () => {
+  const page = fs.readFileSync(path.join(RECIPES, '../incident.md'), 'utf8');
+  assert.ok(page.includes(fs.readFileSync(path.join(EXAMPLES, 'incident/shop.js'), 'utf8')));
+});

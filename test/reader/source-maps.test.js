@@ -265,6 +265,16 @@ test('waiting stacks and the frames of a header are mapped', async () => {
   assert.deepEqual(withoutScript.header.awaits, header.awaits);
 });
 
+test('a waiting function, whose frame is at its first word, gets its name back', async () => {
+  const { cwd, frameAt } = minifiedOrders();
+  const definition = frameAt(/(?=async function (\w+))/);
+  const site = frameAt(/async function (\w+).*(?=await )/);
+  const stacks = { [`[waiting];${definition};(idle)`]: 700 };
+  const log = collapsed(record({ cwd, stacks, awaits: [{ site, count: 1, ms: 700 }] }));
+  const [{ header }] = await entriesOf(log, { sourceMaps: true });
+  assert.equal(header.awaits[0].site, 'listOrders (src/app.ts:9:3)');
+});
+
 test('a reader that keeps running takes up the maps of a new build', async (t) => {
   const { cwd } = project();
   const [entry] = await entriesOf(collapsed(record({ cwd, stacks: { 'f (a.js:1:1)': 5 } })));

@@ -129,6 +129,17 @@ describe('ship', { concurrency: 3 }, () => {
     assert.equal(server.labels(), 'ac');
   });
 
+  test('passes over a record that a series limit refuses, with no second try', async (t) => {
+    const message = 'Maximum active series limit exceeded (5000/5000)';
+    const refusal = [429, {}, JSON.stringify({ code: 'resource_exhausted', message })];
+    const server = await startPyroscope(t, (series) =>
+      series.some(({ labels }) => labels.label === 'b') ? refusal : undefined,
+    );
+    const { stderr } = await ship(t, server, [write(log('a') + log('b') + log('c'))]);
+    assert.match(stderr, /was refused: HTTP 429 .*\n.*sent 2 records, 1 refused/);
+    assert.equal(server.labels(), 'ac');
+  });
+
   test('stops at bad credentials, and never prints them', async (t) => {
     const server = await startPyroscope(t, (_, { headers }) => [
       401,
