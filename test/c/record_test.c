@@ -159,8 +159,8 @@ static void a_story_shows_only_what_held_the_request(void) {
   source.attribute = true;
   source.requests = (wp_activities){&neighbour, 1, 0};
   wp_wait waits[] = {{MS(20), MS(100), MS(100), 0}, {MS(100), MS(250), MS(300), 1}};
-  wp_place places[] = {{"a;list", "db x", "list (a.js:3:1)", false, 2},
-                       {"b;list", "db x", "list (a.js:3:1)", false, 1}};
+  wp_place places[] = {{"a;list", "db x", "list (a.js:3:1)", false, false, false, 2},
+                       {"b;list", "db x", "list (a.js:3:1)", false, false, false, 1}};
   uint32_t own = 1;
   wp_subject subject = {WP_SLOW,        0,
                         MS(400),        .own = &own,

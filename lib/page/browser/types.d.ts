@@ -1,9 +1,9 @@
-import type { Kind } from '../../format/frames';
-import type { LabelSummary } from '../../analysis/label-summary';
 import type { Judged as Ranked } from '../../analysis/judge';
+import type { LabelSummary } from '../../analysis/label-summary';
 import type { Leaves } from '../../analysis/leaves';
 import type { Ranking } from '../../analysis/problems';
 import type { Match } from '../../analysis/requests';
+import type { Kind } from '../../format/frames';
 import type { Tier } from '../../index';
 import type { Profile } from './model/profile';
 
