@@ -220,6 +220,7 @@ test('no async hook is used when it is off, nor from Node 24 when it is on', asy
     const seen = [];
     for (const attribute of [false, true]) {
       wp.start({ file: false, attribute });
+      wp.track('the first request', () => {});
       const first = await idInPromise();
       seen.push(first !== (await idInPromise()));
       await wp.stop();

@@ -55,14 +55,24 @@ test(`a fast request makes no native call, and allocates at most ${MOST_BYTES} b
   );
 });
 
-test('requests that wait for less than the threshold never turn a hook on', { skip }, async () => {
+test('requests that wait for a call, for less than the threshold, never turn a hook on', {
+  skip,
+}, async () => {
   const { result } = await scenario(async ({ wp, serve, request, sleep }) => {
     const { promiseHooks } = require('node:v8');
     const { createHook } = promiseHooks;
     let hooked = 0;
     promiseHooks.createHook = (hooks) => ++hooked && createHook(hooks);
     wp.start({ file: false, slowMs: 5000 });
-    const port = await serve(async (req, res) => res.end(await sleep(Number(req.url.slice(1)))));
+    const upstream = await serve((req, res) => {
+      wp.annotate(req, { slowMs: false });
+      setTimeout(() => res.end(), Number(req.url.slice(1)));
+    });
+    const port = await serve((req, res) =>
+      require('node:http').get(`http://127.0.0.1:${upstream}${req.url}`, (reply) =>
+        reply.pipe(res),
+      ),
+    );
     await Promise.all([100, 200, 400].map((ms) => request(port, `GET /${ms}`)));
     const early = hooked;
     await wp.track('slow', () => sleep(300), { slowMs: 100 });

@@ -145,7 +145,7 @@ function memory(header, stacks) {
     `${header.fatal ? ended(header, 'ran out of memory') : 'the heap is nearly full'}${heapSize(header)}`;
   const leak = container && header.memory?.grew !== 'heap' ? undefined : leakIn(header);
   const { text, node } = leak
-    ? { text: `; ${leak}`, node: undefined }
+    ? { text: `; ${leak}${header.fatal ? openRequests(header) : ''}`, node: undefined }
     : container
       ? { text: '', node: undefined }
       : busiestIn(header, stacks);

@@ -80,7 +80,8 @@ class PromiseEvents {
     this.on = false;
     if (this.#unhook) this.#unhook();
     else this.#asyncHook.disable();
-    this.#unhook = this.job = undefined;
+    this.#unhook = undefined;
+    this.forget();
   }
 
   /** Brings `inside` and `resource` up to date. It does next to nothing until the next callback. */

@@ -161,7 +161,7 @@ class Watcher {
       if (work && watch) {
         if (watch.members > 0 && events.inside === 'job') this.#onJob(work, watch, hook);
         else if (watch.members > 0)
-          this.#onOutsideJob(work, watch, hook, made ? undefined : promise);
+          this.#onOutsideJob(work, watch, hook, made, made ? undefined : promise);
         if (made && promise) this.#starts.set(promise, now());
         if (parent && watch.awaits) this.onAwait(watch, parent);
       }
@@ -171,18 +171,14 @@ class Watcher {
     }
   }
 
-  /** @param {Work} work @param {Watch} watch @param {Function} hook @param {object | undefined} settled */
-  #onOutsideJob(work, watch, hook, settled) {
+  /** @param {Work} work @param {Watch} watch @param {Function} hook @param {boolean} made @param {object | undefined} settled Async hooks do not say which. */
+  #onOutsideJob(work, watch, hook, made, settled) {
     if (this.#events.inside === 'callback') {
       this.#onCallback(work, watch, settled);
-    } else if (
-      settled !== undefined &&
-      !this.#continues(Family.of(work), watch) &&
-      this.budget.level(now()) > 0
-    ) {
+    } else if (!made && !this.#continues(Family.of(work), watch) && this.budget.level(now()) > 0) {
       // Some of Node's modules call back from a tick, so only the code that is running tells of them.
       const what = this.#paying(this.budget, () => describeModule(callSites(hook)));
-      const from = this.#starts.get(settled);
+      const from = settled && this.#starts.get(settled);
       if (what) this.#woke(work, what, from, this.#readyAt(from));
     }
   }
