@@ -110,6 +110,10 @@ test('lines go through a source map', async () => {
   );
 });
 
+// Node 22 runs a copy of the interpreter that GetEmbeddedCodeRange() does not cover, and a sample
+// there has no tier.
+const ONE_INTERPRETER = process.version.startsWith('v22.') ? ['--no-short-builtin-calls'] : [];
+
 // The bits of %GetOptimizationStatus move between versions, and these read the same state.
 for (const [tier, flags, prepare] of [
   [
@@ -139,7 +143,7 @@ for (const [tier, flags, prepare] of [
         while (performance.now() - since < 300) f(1e5);
         return { agreed, record: await wp.capture({ since }) };
       },
-      { data: prepare, flags: ['--allow-natives-syntax', ...flags] },
+      { data: prepare, flags: ['--allow-natives-syntax', ...ONE_INTERPRETER, ...flags] },
     ).ended; // Some versions warn of --jitless.
     assert.equal(result.agreed, true);
     const tiers = sums(result.record, 'tiers', 'f');
