@@ -22,6 +22,7 @@ function converse(socket) {
   socket.once('data', () => {
     socket.write(WELCOME);
     socket.on('data', (query) => {
+      if (query.toString('latin1', 0, 1) !== 'Q') return; // A goodbye has no reply.
       setTimeout(() => socket.write(NO_ROWS), query.includes('FROM orders') ? ORDERS_MS : 0);
     });
   });
