@@ -25,7 +25,7 @@ module.exports = async (rounds) => {
     );
     for (const [name, traffic, atMost] of [
       ['a slow request always open', WITH_ONE_SLOW, 8],
-      ['each waits 100 to 300 ms', { '/waiting/42': 200 }, 7],
+      ['each waits 100 to 300 ms', { '/waiting/42': 100 }, 7],
       ['a fifth are slow', { '/outage/42': 150 }, 10],
     ]) {
       await printOverBare(name, serving('database', traffic), rounds, atMost);

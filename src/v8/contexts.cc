@@ -134,7 +134,7 @@ void Sight(wp_contexts* contexts, uint32_t ticks) {
 
 void OnTick(void* data, void*) {
   auto* contexts = static_cast<wp_contexts*>(data);
-  *contexts->options.pending = 1;
+  ++*contexts->options.pending;
   if (contexts->collecting.load() == 0) {
     Sight(contexts, 1);
   } else if (contexts->seen.load() != contexts->reported.load()) {

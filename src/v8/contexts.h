@@ -30,7 +30,7 @@ typedef struct wp_contexts wp_contexts;
 
 typedef struct {
   void* storage;     /* The AsyncLocalStorage, as a napi_value. */
-  uint32_t* pending; /* Set to 1 by each tick, so that JavaScript need not ask. Must stay valid. */
+  uint32_t* pending; /* Counts unreported ticks, so that JavaScript need not ask. Must stay valid. */
   wp_time origin;    /* When performance.now() was 0. */
   void (*on_owner)(void* context, wp_time time, uint32_t owner); /* It ran from `time` on. */
   void* context;

@@ -2,7 +2,8 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { scenario } = require('../support/scenario');
+const { sum, weight } = require('../support/log');
+const { recordFor, scenario } = require('../support/scenario');
 
 const skip = Number.parseInt(process.versions.node, 10) < 24;
 
@@ -79,4 +80,40 @@ test('requests that wait for a call, for less than the threshold, never turn a h
     return [early, hooked > 0];
   });
   assert.deepEqual(result, [0, true]);
+});
+
+test('in an outage few are watched, all are counted, and another label still gets its function', {
+  skip,
+}, async () => {
+  const { result, records } = await scenario(async ({ wp, sleep }) => {
+    const { Waits } = require('../../lib/recorder/requests/waits');
+    const { watch } = Waits.prototype;
+    let watched = 0;
+    Waits.prototype.watch = function (...args) {
+      watched++;
+      return watch.apply(this, args);
+    };
+    wp.start({ slowMs: 100, stallMs: false });
+    async function listOrders() {
+      await sleep(200);
+    }
+    async function readCart() {
+      await sleep(300);
+    }
+    const wave = (count) =>
+      Promise.all(Array.from({ length: count }, () => wp.track('orders', listOrders)));
+    await wave(300);
+    await sleep(200);
+    watched = 0;
+    await Promise.all([wave(1000), wp.track('cart', readCart)]);
+    await wp.stop();
+    return watched;
+  });
+  assert.ok(result > 0 && result < 100, `${result} were watched`);
+  const orders = records.flatMap((record) => [
+    ...(record.label === 'orders' ? [1] : []),
+    ...(record.folded ?? []).filter(({ label }) => label === 'orders').map((one) => one.requests),
+  ]);
+  assert.equal(sum(orders), 1300);
+  assert.ok(weight(recordFor(records, 'cart'), 'readCart') > 0);
 });

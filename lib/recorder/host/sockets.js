@@ -143,7 +143,12 @@ class Sockets {
     // Entering costs more than all else here. A promise's job has its context anyway, and one piece
     // of a reply is too little work to matter, unless it would be put down to somebody else.
     const { call } = conversation;
-    if (!call?.promise || call === conversation.begun || work?.age || this.#owners.current())
+    if (
+      !(call?.settles || call?.promise) ||
+      call === conversation.begun ||
+      work?.family?.watch ||
+      this.#owners.current()
+    )
       this.#owners.enter(work);
     conversation.begun = call;
     this.lastRead = socket;

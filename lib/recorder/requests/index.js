@@ -36,8 +36,8 @@ function followRequests(surroundings) {
     workload.owners = owners;
     if (settings.awaits) {
       const { Waits } = require('./waits');
-      workload.waits = new Waits(host, recorder, owners, sockets, (work, time) =>
-        workload.findOld(work, time),
+      workload.waits = new Waits(host, recorder, owners, sockets, (call) =>
+        workload.onLongCall(call),
       );
     }
   }

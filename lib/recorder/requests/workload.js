@@ -7,6 +7,7 @@ const { cut, mergeTags } = require('../arguments');
 const { clearTimeout, now, setTimeout } = require('../clock');
 const { NO_SLOT } = require('../engine/activities');
 const { addon } = require('../engine/binary');
+const { Crowds } = require('./crowds');
 const { nearestOpen, runnersOf } = require('./family');
 const { MOST_SWEEP_MS, Patience } = require('./patience');
 const { Routes } = require('./routes');
@@ -24,6 +25,7 @@ const { Thresholds } = require('./thresholds');
  * @property {string} label
  * @property {import('../../index').Tags} [tags]
  * @property {import('../engine/recorder').Subject['http']} [http]
+ * @property {boolean} [unwatched] It grew old, and was passed over.
  * @property {object} work
  * @property {object | null} parent The work inside which it was tracked.
  * @property {() => { own: number[], ms: number }} [ran] With attribution: its owners, and how long they ran.
@@ -38,6 +40,9 @@ const AFTERLIFE_MS = 1000;
 
 /** With very many open, sweeps are this much further apart for each. */
 const REST_PER_WORK_MS = 0.02;
+
+/** A sweep that is this late shows that something has held the loop. */
+const LATE_MS = 25;
 
 /** Contexts outlast a run, so no run repeats the numbers of the last. */
 let lastOwner = 0;
@@ -56,6 +61,7 @@ class Workload {
   /** In no order. @type {Work[]} */
   #open = [];
   #patience = new Patience();
+  #crowds = new Crowds();
   /** A request that takes less than this needs no second look at its end. */
   #notableMs;
   /** @type {NodeJS.Timeout | undefined} */
@@ -67,6 +73,8 @@ class Workload {
   #resting = true;
   #tidyMs;
   #tidiedAt = 0;
+  /** When a sweep last came late. */
+  #lateAt = 0;
   /** When a sweep last came far too late. Whoever was open until then was held up. */
   #heldAt = 0;
   /** The same, for so long that nobody who was open can be called stuck. */
@@ -158,10 +166,15 @@ class Workload {
     work.ranUs = Math.min(work.ranUs + Math.round(ms * 1000), MAX_OWNER);
   }
 
-  /** For a work that has proved old between two sweeps. @param {Work} work @param {number} time */
-  findOld(work, time) {
-    if (!work.age && work.index >= 0 && time - work.start >= this.#patience.oldMs)
-      this.#age(work, time);
+  /**
+   * A long call has ended, so its work may have proved old between two sweeps. Returns whether the
+   * loop was held meanwhile, which may be why it was long.
+   * @param {import('./waits/wait').Wait} call
+   */
+  onLongCall({ work, from, until }) {
+    if (!work.age && work.index >= 0 && until - work.start >= this.#patience.oldMs)
+      this.#age(work, until);
+    return this.#lateAt > from || until - this.#sweepAt > LATE_MS;
   }
 
   /** The owners whose samples are the running work's own. */
@@ -199,13 +212,13 @@ class Workload {
   #account(work, time, ending) {
     const { routes } = this;
     const ms = time - work.start;
-    if (ms >= this.#notableMs) this.owners?.report();
     const loggedAt = work.age?.loggedAt ?? 0;
     const mayBeSlow = work.slowMs !== undefined || ms >= this.#thresholds.leastMs;
+    if (ms >= this.#notableMs) this.owners?.report(mayBeSlow ? 1 : 2);
     const slowMs = mayBeSlow && !this.paused && this.#thresholds.of(work);
     const slow = slowMs !== false && time - (loggedAt || work.start) >= slowMs;
 
-    if (work.age?.watched && !slow) this.#patience.rise();
+    if (work.age?.slowMs && !slow) this.#patience.rise();
 
     // Those that are counted one by one take no part in the sampling.
     const isExact = slow || loggedAt > 0 || work.label !== undefined;
@@ -272,6 +285,8 @@ class Workload {
     const since = work.age?.loggedAt || work.start;
     const http = work.http(ending);
     const label = cut(work.name());
+    const unwatched = Boolean(this.waits && work.age?.slowMs && !work.age.watched);
+    this.#crowds.add(label, until);
     const failed =
       ending === 'done' && ((http?.status ?? 0) >= 500 || http?.status === 408 || http?.grpcStatus);
     this.#outside.runInAsyncScope(this.#onSlow, null, {
@@ -281,10 +296,11 @@ class Workload {
       label,
       tags: work.tags,
       http,
+      unwatched,
       work,
       parent: work.parent,
       ran: this.owners ? ran : undefined,
-      story: this.waits?.storyteller(work, label, since, failed ? 'failed' : ending),
+      story: this.waits?.storyteller(work, label, since, failed ? 'failed' : ending, unwatched),
     });
   }
 
@@ -312,6 +328,7 @@ class Workload {
 
   #sweep() {
     const time = now();
+    if (time - this.#sweepAt > LATE_MS) this.#lateAt = time;
     if (time - this.#sweepAt > this.#memorableMs) this.#heldAt = time;
     if (time - this.#sweepAt > this.#tidyMs) this.#unblockedAt = time;
     this.#resting = true;
@@ -367,7 +384,13 @@ class Workload {
     age.namedAt = 0;
     const worthIt = age.slowMs !== false && !work.isStream();
     if (age.watched && !worthIt) this.waits?.unwatch(work);
-    else if (!age.watched && worthIt) this.waits?.watch(work, time);
+    else if (!age.watched && worthIt) this.#watch(work, time);
+  }
+
+  /** A scout is watched even in a crowd. @param {Work} work @param {number} time */
+  #watch(work, time) {
+    if (this.waits && (work.family?.watch || this.#crowds.admits(work, time)))
+      this.waits.watch(work, time);
   }
 
   /**
@@ -394,6 +417,8 @@ class Workload {
       const ms = time - work.start;
       if (age.slowMs === false || ms < age.slowMs) continue;
       hasSlow = true;
+      if (!age.watched && ms < 4 * age.slowMs + this.#tidyMs && !work.isStream())
+        this.#watch(work, time);
       const movedAt = Math.max(this.#unblockedAt, work.family?.waits.at(-1)?.until ?? 0);
       const stuck = hangMs !== false && ms >= hangMs && time - movedAt >= hangMs / 2;
       if (stuck || ms >= historyMs - 2 * this.#tidyMs) due.push({ work, stuck });

@@ -89,7 +89,7 @@ class Incidents {
   #records = new Map();
   /** When each cause last had a record of open requests. @type {Map<string, number>} */
   #stuckAt = new Map();
-  /** The latest wait that held each label. @type {Map<string, { cause: string, time: number }>} */
+  /** The latest wait that held each label. @type {Map<string, { cause: string, time: number, ms: number }>} */
   #waits = new Map();
   #firstAt = 0;
   #lastAt = 0;
@@ -121,6 +121,7 @@ class Incidents {
 
   /** @param {Slow | Stall} trigger */
   add(trigger) {
+    if (isSlow(trigger) && trigger.unwatched && this.#countAsLike(trigger)) return;
     this.#lastAt = this.#clock.now();
     if (isSlow(trigger)) this.#slows.push(trigger);
     else this.#stalls.push(trigger);
@@ -136,7 +137,7 @@ class Incidents {
         this.#subjectOf({ leader: trigger, cause: '', folded: [], stalls: [], held: [] }, () => []),
       );
     } else if (isSlow(trigger)) {
-      this.#around.count(trigger.label, trigger.afterMs ? 0 : 1, Math.round(lengthOf(trigger)));
+      this.#count(trigger);
     }
     if (held >= MAX_HELD) this.#release();
   }
@@ -148,6 +149,30 @@ class Incidents {
     this.#countsTimer = undefined;
     while (!this.#refused.empty) this.#logCounts();
     this.#recount();
+  }
+
+  /** @param {Slow} slow */
+  #count(slow) {
+    this.#around.count(slow.label, slow.afterMs ? 0 : 1, Math.round(lengthOf(slow)));
+  }
+
+  /** @param {string} label @param {number} time */
+  #latestWait(label, time) {
+    const known = this.#waits.get(label);
+    return known && time - known.time <= LIKE_MS ? known : undefined;
+  }
+
+  /** One of a crowd needs no story, unless it stands out. Returns whether it was counted. @param {Slow} slow */
+  #countAsLike(slow) {
+    const known = this.#latestWait(slow.label, slow.until);
+    const ms = lengthOf(slow);
+    if (!known || slow.http?.open || ms > 2 * known.ms || (slow.ran?.().ms ?? 0) > ms / 4)
+      return false;
+    this.#refused.add(slow, 'limit', known.cause);
+    this.#leaveOut(1);
+    this.#count(slow);
+    this.#planCounts();
+    return true;
   }
 
   #release() {
@@ -196,17 +221,11 @@ class Incidents {
     );
     for (const { group, slow } of slows)
       if (group.cause.startsWith('wait\n'))
-        this.#waits.set(slow.label, { cause: group.cause, time });
+        this.#waits.set(slow.label, { cause: group.cause, time, ms: lengthOf(slow) });
     const guessed = new Set();
     for (const { group, slow } of slows) {
-      const known = this.#waits.get(slow.label);
-      if (
-        !known ||
-        time - known.time > LIKE_MS ||
-        !group.cause.startsWith('unknown\n') ||
-        !slow.story?.().coarse
-      )
-        continue;
+      const known = this.#latestWait(slow.label, time);
+      if (!known || !group.cause.startsWith('unknown\n') || !slow.story?.().coarse) continue;
       guessed.add(Object.assign(group, { cause: known.cause }));
     }
     return guessed;

@@ -12,7 +12,8 @@ const { needsNoHooks } = require('./default');
  *   callback and all that it starts.
  * @property {(work: Work) => void} enterNew The same, for a work that nothing has entered yet.
  * @property {<T>(work: Work | undefined, fn: () => T) => T} run Likewise for one call.
- * @property {() => void} report Tells `onRan` of all that has run so far.
+ * @property {(leastTicks?: number) => void} report Tells `onRan` of all that has run so far, or
+ *   perhaps of nothing if that is fewer ticks.
  */
 
 /** @typedef {(work: Work, ms: number) => void} OnRan */

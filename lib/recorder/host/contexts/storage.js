@@ -26,8 +26,8 @@ function followByStorage(host, { handle, ticked }, intervalMs, onRan) {
     },
     enterNew: (work) => storage.enterWith(work),
     run: (work, fn) => storage.run(work, fn),
-    report() {
-      if (ticked[0] === 0) return;
+    report(leastTicks = 1) {
+      if (ticked[0] < leastTicks) return;
       const pairs = /** @type {any[]} */ (addon.takeRunners(handle) ?? []);
       for (let i = 0; i < pairs.length; i += 2) onRan(pairs[i], pairs[i + 1] * intervalMs);
     },

@@ -74,7 +74,7 @@ class Queries {
     const at = open.findIndex((asked) => (asked.query ?? query) === query);
     if (at < 0) return;
     const { work, call } = /** @type {Asked} */ (at === 0 ? open.shift() : open.splice(at, 1)[0]);
-    if (!call?.promise) this.calls?.enter(work);
+    if (!call?.settles) this.calls?.enter(work);
     this.calls?.end(call, error);
     this.#serve();
   }
@@ -148,7 +148,10 @@ function follow(Client, { host, calls }) {
     queries.add({ work: waiter?.work ?? current, call, query: undefined });
     if (!call) return undefined;
     call.promise = waiter && turn?.promise;
-    return givesPromise(args) ? (promise) => (call.promise = promise) : undefined;
+    const gives = givesPromise(args);
+    // Knex marks its connections, and wraps each query's callback in a promise.
+    call.settles = gives || Boolean(call.promise) || client.__knexUid !== undefined;
+    return gives ? (promise) => (call.promise = promise) : undefined;
   });
   host.intercept('pg', Client.Query?.prototype, 'handleError', (query, [error, connection]) => {
     if (connection) Connection.queries(connection)?.end(query, error);

@@ -34,8 +34,6 @@ class Waits {
   /** Each pool's holders, as of one moment. @type {Map<unknown, Group[]>} */
   #holders = new Map();
   #holdersAt = 0;
-  /** When a request last went unwatched, for lack of memory. */
-  #fullAt = -Infinity;
   #maxFamilies;
   #table;
   #sockets;
@@ -46,7 +44,7 @@ class Waits {
   /**
    * @param {import('../../host/registry').Registry} host @param {import('../../engine/recorder').Recorder} recorder
    * @param {import('../../host/contexts').Owners} owners @param {import('../../host/sockets').Sockets} sockets
-   * @param {(work: Work, time: number) => void} onLongCall
+   * @param {Watcher['onLongCall']} onLongCall
    */
   constructor(host, { handle, requests, waitsBytes }, owners, sockets, onLongCall) {
     const stacks = new Stacks(handle, waitsBytes * 0.05);
@@ -82,10 +80,7 @@ class Waits {
   watch(work, time) {
     const { age } = work;
     if (!age || age.slowMs === false) return;
-    if (this.#watched.size >= this.#maxFamilies && !work.family?.watch) {
-      this.#fullAt = time;
-      return;
-    }
+    if (this.#watched.size >= this.#maxFamilies && !work.family?.watch) return;
     const family = Family.of(work);
     family.watch ??= new Watch();
     const { watch } = family;
@@ -161,8 +156,9 @@ class Waits {
   /**
    * Returns a function that gives the story of `work` as it stands now.
    * @param {Work} work @param {string} label @param {number} since @param {Ending} ending
+   * @param {boolean} unwatched
    */
-  storyteller(work, label, since, ending) {
+  storyteller(work, label, since, ending, unwatched) {
     const until = now();
     const { family } = work;
     if (family?.watch) this.#noteWake(family, family.watch, until);
@@ -178,10 +174,10 @@ class Waits {
       const inside = family?.within(work);
       const waits = all.filter((wait) => wait.until <= until && inside?.(wait.work));
       story = storyOf(withUnfinished(waits, unfinished), since);
-      story.coarse ||= family?.coarse || (waits.length === 0 && this.#fullAt > work.start);
+      story.coarse ||= family?.coarse || unwatched;
       return story;
     };
-    if (work.parent) return tell;
+    if (work.parent || unwatched) return tell;
     // Only a scout can do better for the next one.
     const [place] = tell().places;
     const isExact =

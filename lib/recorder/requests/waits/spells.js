@@ -37,7 +37,7 @@ class Spells {
    */
   leastAge = 0.7;
 
-  #budget = new Budget(0.004, 150);
+  #budget = new Budget(0.002, 150);
   #count = 0;
   #wakes = 0;
   #lastWakeEpisode = 0;

@@ -32,6 +32,8 @@ class Wait {
     this.socket = undefined;
     /** What the caller was given, while it lasts. @type {object | undefined} */
     this.promise = undefined;
+    /** Its reply only settles a promise, so none of the application's callbacks need its context. */
+    this.settles = false;
     /** Among the family's open calls. @type {Wait | null} */
     this.earlier = null;
     /** @type {Wait | null} */

@@ -35,13 +35,13 @@ const standsForRest = (round) => round <= 4 || round % (round < 64 ? 7 : 31) ===
 
 class Watcher {
   /** For the stacks of requests that are old. */
-  budget = new Budget(0.005, 250);
+  budget = new Budget(0.003, 250);
   /** Those that have woken in this episode. @type {Set<Family>} */
   woken = new Set();
   /** Hears of each `await` of a scout. @type {(watch: Watch, promise: object) => void} */
   onAwait = () => {};
-  /** Makes sure that a request that may be slow is watched. @type {(work: Work, time: number) => void} */
-  onLongCall = () => {};
+  /** Has a request that may be slow watched, and says if the loop was held. @type {(call: Wait) => boolean} */
+  onLongCall = () => false;
 
   /** For the stacks of any call, and of requests that are still far from slow. */
   #spare = new Budget(0.001, 20);
@@ -98,9 +98,10 @@ class Watcher {
   /** @param {Wait} call Which has just ended, and is in the notebook. */
   onCallEnd(call) {
     const family = Family.of(call.work);
-    call.found.ready = this.#readyAt(call.from, call.socket);
-    if (call.kind !== 'query') void call.what; // A socket forgets its address when it closes.
-    if (!family.watch) this.onLongCall(call.work, call.until);
+    // A socket forgets its address when it closes.
+    if (call.kind !== 'query' && call.kind !== 'pool') void call.what;
+    const wasHeld = !family.watch && this.onLongCall(call);
+    if (family.watch || wasHeld) call.found.ready = this.#readyAt(call.from, call.socket);
     if (!family.watch) return;
     this.#servedEpisode = this.spells.episode;
     this.#events.look();
