@@ -128,13 +128,17 @@ function assertBetween(actual, least, most, what) {
   assertNear(actual, (low + high) / 2, (high - low) / 2, what);
 }
 
+const HOLDER = /; the pool's 1 connection is held by GET \/hog\b/;
+
 /** The verdict names this wait alone, in this function, for as long as the request measured. */
 function assertWaited({ record, verdict, ms, sleptMs = ms }, what, name = 'listOrders') {
   const said = `${verdict.text} ${JSON.stringify([record.awaits, record.spent])}`;
   onWeight(() => {
     assert.equal(verdict.cause, 'wait', said);
     assert.ok(verdict.culprit.startsWith(`${what} in ${name}, `), said);
-    assert.doesNotMatch(verdict.text, /GET \/|blockLoop|listUsers/);
+    // Only a pool's holder may be another request.
+    const blame = what.startsWith('pool ') ? verdict.text.replace(HOLDER, '') : verdict.text;
+    assert.doesNotMatch(blame, /GET \/|blockLoop|listUsers/);
   });
   // Only a record that says that it is coarse may lack the function of some rounds of a loop.
   const parts = record.awaits.filter(
@@ -178,6 +182,7 @@ const INCIDENTS = {
     await hog.json();
     assertWaited(incident, `pool ${visitor.address}`);
     assert.match(incident.verdict.text, /for a connection from the pool/);
+    assert.match(incident.verdict.text, HOLDER);
   },
 
   async 'Promise.all'(visitor) {
