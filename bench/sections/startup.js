@@ -15,8 +15,6 @@ module.exports = async (rounds) => {
     Number(execFileSync(process.execPath, [SCRIPT, JSON.stringify(contender)], { cwd })),
   );
   fs.rmSync(cwd, { recursive: true });
-  for (const [i, { name }] of CONTENDERS.entries()) row(name, times[i], 'ms');
-  const [bare, ours] = times;
-  const added = ours.map((ms, round) => ms - bare[round]);
-  row(`windowprof over ${BARE.name}`, added, 'ms', { atMost: 25 });
+  for (const [i, one] of CONTENDERS.entries())
+    row(one.name, times[i], 'ms', one === WINDOWPROF ? { atMost: 25 } : undefined);
 };

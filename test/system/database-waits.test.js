@@ -182,7 +182,8 @@ const INCIDENTS = {
     await hog.json();
     assertWaited(incident, `pool ${visitor.address}`);
     assert.match(incident.verdict.text, /for a connection from the pool/);
-    assert.match(incident.verdict.text, HOLDER);
+    // postgres.js tells of a transaction's wait only when it is over.
+    if (visitor.driver !== 'postgres.js') assert.match(incident.verdict.text, HOLDER);
   },
 
   async 'Promise.all'(visitor) {

@@ -264,6 +264,10 @@ const POOLS = {
   knex: `const db = need('knex')({ client: 'pg', connection: urls.postgres, pool: { min: 0, max: 3 } });
     const take = () => db.transaction();
     const ask = () => db.raw('select 1');`,
+  'node-redis': `const size = { minimum: 3, maximum: 3, acquireTimeout: 0 };
+    const db = await need('redis').createClientPool({ url: urls.redis }, size).connect();
+    const take = () => void db.execute(() => new Promise(() => {}));
+    const ask = () => db.ping();`,
 };
 
 for (const [name, opening] of Object.entries(POOLS)) {
@@ -298,6 +302,43 @@ for (const [name, opening] of Object.entries(POOLS)) {
     assert.deepEqual([ran.result.stuck[0].count, ran.result.holders[0].count], [20, 3]);
   });
 }
+
+test('a leaked pool of postgres.js names its holders, and a later request who waits', async () => {
+  const { result } = await run(
+    async ({ need, urls, serve, request, connect, until, wp }) => {
+      const db = need('postgres').default(urls.postgres, { max: 3 });
+      async function refund() {
+        await (await db.reserve()).unsafe('select 1');
+      }
+      async function listOrders() {
+        await db.unsafe('select 1');
+      }
+      const port = await serve(async (req, res) =>
+        res.end(await (req.method === 'POST' ? refund() : listOrders())),
+      );
+      for (let i = 0; i < 3; i++) await request(port, 'POST /refund');
+      const ask = () => connect(port, 'GET /orders HTTP/1.1\r\nHost: test\r\n\r\n');
+      const before = wp.stats().records;
+      ask();
+      await until(() => wp.stats().records > before);
+      ask();
+      for (;;) {
+        const record = await wp.capture();
+        if (record.stuck[0].site) return record;
+      }
+    },
+    { options: { hangMs: 800 } },
+  );
+  const [{ label, what, site, count }] = result.stuck;
+  assert.match(
+    `${count} ${label} ${what} ${site}`,
+    /^2 GET \/orders pool postgres \S+ listOrders /,
+  );
+  assert.deepEqual(
+    result.holders.map(({ label, count, ended }) => [label, count, ended]),
+    [['POST /refund', 3, true]],
+  );
+});
 
 test("a pool's own time-out, and a statement's, say what timed out", async () => {
   const ran = await run(async ({ need, urls, wp }) => {

@@ -6,6 +6,7 @@
 
 const { now } = require('../../clock');
 const { Line } = require('../../requests/waits/line');
+const { Held } = require('../../requests/waits/pools');
 const { poolOf, sqlCall } = require('../../requests/waits/words');
 
 /** @typedef {import('../../requests/waits/line').Command & { line?: Line }} Asked */
@@ -27,6 +28,11 @@ function follow({ host, calls }) {
   }
   /** A waiting query does not know its pool's address, so it gets the latest one's. */
   const latest = { host: undefined, port: undefined };
+  /** The connections that a transaction or reserve() has. @type {Set<object>} */
+  const leased = new Set();
+  const inUse = () => leased;
+  /** The query that its pool is about to place. @type {Asked['call']} */
+  let starting;
 
   /** @param {any} context */
   const describePool = (context) =>
@@ -39,6 +45,7 @@ function follow({ host, calls }) {
     const connection = connectionOf(context.connection);
     const { lease, line } = connection;
     if (lease) calls.waited(asked.call?.work, describePool(context), lease.from, lease.until);
+    if (lease) Held.by(connection, asked.call);
     connection.lease = undefined;
     calls.end(asked.call);
     asked.call = calls.follow(asked.call, 'query', describeQuery, context, context.query);
@@ -68,18 +75,29 @@ function follow({ host, calls }) {
   return {
     /** @param {object} context */
     onStart(context) {
-      open.set(context, {
-        call: calls.begin(calls.current(), 'pool', describePool, context),
-        line: undefined,
-      });
+      starting = calls.begin(calls.current(), 'pool', describePool, context);
+      open.set(context, { call: starting, line: undefined });
       host.shadow('postgres', context, 'port', NOTICED_PORT);
     },
     /** @param {any} message */
-    onPool({ event, connection, waited }) {
-      if (event === 'lease')
-        connectionOf(connection).lease = { from: now() - waited, until: now() };
-      else if (event === 'release') connectionOf(connection).lease = undefined;
-      else if (event === 'close') connections.delete(connection);
+    onPool({ event, connection: id, waited, stats }) {
+      if (event === 'wait') {
+        // No event says which pool it is of, so holders are known only while one has all the leases.
+        if (starting?.until === 0 && stats.leased === leased.size)
+          Object.assign(starting, { subject: latest, detail: inUse });
+        starting = undefined;
+      } else if (event === 'lease') {
+        const connection = connectionOf(id);
+        connection.lease = { from: now() - waited, until: now() };
+        Held.by(connection, undefined);
+        leased.add(connection);
+      } else if (event === 'release' || event === 'close') {
+        const connection = connections.get(id);
+        if (!connection) return;
+        connection.lease = undefined;
+        leased.delete(connection);
+        if (event === 'close') connections.delete(id);
+      }
     },
   };
 }

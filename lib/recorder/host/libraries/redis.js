@@ -3,18 +3,22 @@
 // the socket that has answered.
 
 const { Line } = require('../../requests/waits/line');
+const { Held } = require('../../requests/waits/pools');
 const { poolOf, redisCall } = require('../../requests/waits/words');
 
 /** @param {Line} line @param {unknown} name */
 const describeCommand = ({ socket }, name) =>
   redisCall(socket?._host ?? socket?.remoteAddress, socket?.remotePort, name);
 
-/** @param {{ client?: any }} seen */
-function describePool({ client }) {
+/** @param {Set<any>} clients */
+function describePool([client]) {
   if (!client) return poolOf('redis', undefined, undefined);
   const { path, host = 'localhost', port = 6379 } = client.options.socket ?? {};
   return poolOf('redis', path ?? host, port);
 }
+
+/** Nobody waits while a client is idle. @param {Set<any>} clients */
+const inUse = (clients) => [...clients].filter(({ isOpen }) => isOpen);
 
 /** @param {any} exported @param {import('./index').Means} means */
 function follow(exported, { host, calls }) {
@@ -27,17 +31,20 @@ function follow(exported, { host, calls }) {
     return (promise) => line.join({ call, promise });
   });
 
-  /** The client that each pool last gave out. @type {WeakMap<object, { client?: object }>} */
+  /** The clients that each pool has given out. @type {WeakMap<object, Set<any>>} */
   const pools = new WeakMap();
   // The pool runs a task that had to wait from a promise job of the task before.
   host.intercept('redis', exported.RedisClientPool?.prototype, 'execute', (pool, args) => {
     if (typeof args[0] !== 'function') return;
-    const seen = pools.get(pool) ?? {};
-    pools.set(pool, seen);
-    const wait = calls.begin(calls.current(), 'pool', describePool, seen);
+    const own = pool._self ?? pool; // A pool with other options is a view of it.
+    const clients = pools.get(own) ?? new Set();
+    pools.set(own, clients);
+    const wait = calls.begin(calls.current(), 'pool', describePool, clients, inUse);
     args[0] = host.notice('redis', args[0], (_, [client]) => {
-      seen.client = client;
+      if (!clients.has(client)) for (const one of clients) if (!one.isOpen) clients.delete(one);
+      clients.add(client);
       calls.end(wait);
+      Held.by(client, wait);
       calls.enter(wait?.work);
     });
   });
