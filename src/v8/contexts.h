@@ -3,7 +3,7 @@
  * There the current AsyncLocalStorage frame is one word in the isolate. A SIGPROF handler in front
  * of V8's copies that word: a *sighting*. Before the next garbage collection can move or free
  * anything, each word becomes a handle. Later the frame is asked for its store, which is a Work
- * (lib/requests/work.js). So a request that no tick lands in costs nothing here.
+ * (lib/recorder/requests/work.js). So a request that no tick lands in costs nothing here.
  *
  * All functions run on the JavaScript thread. They may allocate on V8's heap, and run no
  * JavaScript.
@@ -29,9 +29,10 @@ extern "C" {
 typedef struct wp_contexts wp_contexts;
 
 typedef struct {
-  void* storage;     /* The AsyncLocalStorage, as a napi_value. */
-  uint32_t* pending; /* Counts unreported ticks, so that JavaScript need not ask. Must stay valid. */
-  wp_time origin;    /* When performance.now() was 0. */
+  void* storage; /* The AsyncLocalStorage, as a napi_value. */
+  uint32_t*
+      pending;    /* Counts unreported ticks, so that JavaScript need not ask. Must stay valid. */
+  wp_time origin; /* When performance.now() was 0. */
   void (*on_owner)(void* context, wp_time time, uint32_t owner); /* It ran from `time` on. */
   void* context;
 } wp_contexts_options;
