@@ -6,10 +6,12 @@ const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { before, test } = require('node:test');
+const { cli } = require('../reader/helpers');
 const { assertLabelled } = require('../support/every-record');
 const { request, until } = require('../support/kit');
 const { parseLog } = require('../support/log');
 const { newFolder } = require('../support/scenario');
+const { freePort, startPostgres } = require('./databases');
 
 const ROOT = path.join(__dirname, '../..');
 const NEXT = require.resolve('next/dist/bin/next');
@@ -25,6 +27,8 @@ const FILES = {
   'next.config.js': `module.exports = {
     serverExternalPackages: ['windowprof'],
     basePath: '/shop',
+    output: 'standalone',
+    experimental: { serverSourceMaps: true },
     turbopack: { root: '/' },
     rewrites: async () => [{ source: '/old/:slug', destination: '/blog/:slug' }],
   };`,
@@ -40,6 +44,12 @@ const FILES = {
       for (const end = Date.now() + 200; Date.now() < end; );
       ${PAUSE}
       return new Response('ok');
+    }`,
+  'app/orders/route.js': `import pg from 'pg';
+    const db = new pg.Pool({ connectionString: process.env.DATABASE });
+    export async function POST() {
+      const { rows } = await db.query('select pg_sleep(0.6) from pg_am limit 1');
+      return Response.json(rows);
     }`,
   'pages/users/[name].js': `export default () => 'ok';
     export async function getServerSideProps({ query }) {
@@ -59,7 +69,7 @@ before(() => {
   for (const part of ['package.json', 'lib', 'build/Release/windowprof.node']) {
     fs.cpSync(path.join(ROOT, part), path.join(modules, 'windowprof', part), { recursive: true });
   }
-  for (const name of ['next', 'react', 'react-dom', 'node-gyp-build']) {
+  for (const name of ['next', 'react', 'react-dom', 'pg', 'node-gyp-build']) {
     const folder = path.dirname(require.resolve(`${name}/package.json`));
     fs.symlinkSync(folder, path.join(modules, name), 'junction');
   }
@@ -69,6 +79,16 @@ before(() => {
 const records = () => (fs.existsSync(log) ? parseLog(fs.readFileSync(log)) : []);
 const slowLabels = () =>
   records().flatMap(({ trigger, label }) => (trigger === 'slow' ? label : []));
+
+/** Waits until the server is ready, and has opened its log. */
+async function portOf(child, file) {
+  let output = '';
+  child.stdout.on('data', (text) => {
+    output += text;
+  });
+  await until(() => output.includes('Ready') && fs.existsSync(file));
+  return /127\.0\.0\.1:(\d+)/.exec(output)[1];
+}
 
 /** Runs `next start` until the test ends. Returns a function that makes a slow request. */
 async function start(t, variables) {
@@ -80,12 +100,7 @@ async function start(t, variables) {
   });
   const closed = once(child, 'close');
   t.after(() => child.kill('SIGKILL') && closed);
-  let output = '';
-  child.stdout.on('data', (text) => {
-    output += text;
-  });
-  await until(() => output.includes('Ready') && fs.existsSync(log));
-  const [, port] = /127\.0\.0\.1:(\d+)/.exec(output);
+  const port = await portOf(child, log);
   return async (line) => {
     const count = slowLabels().length;
     await request(port, line);
@@ -109,6 +124,25 @@ test('the recipe labels pages and handlers of both routers', async (t) => {
     assert.equal(await ask(`GET ${target}`), label, target);
   }
   assert.doesNotMatch(fs.readFileSync(log, 'utf8'), /someone/);
+});
+
+test('a standalone build names the query, and its line through the maps of the build', async (t) => {
+  const database = await startPostgres();
+  const cwd = path.join(dir, '.next/standalone', dir);
+  const child = spawn(process.execPath, ['server.js'], {
+    cwd,
+    env: { ...env, DATABASE: database.url, HOSTNAME: '127.0.0.1', PORT: await freePort() },
+    stdio: ['ignore', 'pipe', 'ignore'],
+  });
+  const closed = once(child, 'close');
+  t.after(() => child.kill('SIGKILL') && closed.then(database.stop));
+  const file = path.join(cwd, 'slow.log');
+  await request(await portOf(child, file), 'POST /shop/orders');
+  await until(() => parseLog(fs.readFileSync(file)).some(({ trigger }) => trigger === 'slow'));
+  assert.match(
+    cli(['list', file, '--trigger', 'slow', '--source-maps'], { cwd: dir }).stdout,
+    /POST \/orders +waited \d+ ms for postgres \S+ \(SELECT pg_am\) in \S+, \S*app\/orders\/route\.js:4/,
+  );
 });
 
 test('preloaded, a first request that hangs has its template in every record', async (t) => {
