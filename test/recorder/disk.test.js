@@ -268,12 +268,17 @@ describe('with faults injected', { skip: process.platform !== 'linux', concurren
   });
 
   test('children do not inherit the log, and others cannot write to it', async () => {
-    const { result, dir } = await scenario(({ wp }) => {
+    const { result, dir } = await scenario(({ wp, fs }) => {
       process.umask(0);
       wp.start({ stallMs: false });
-      const list = (pid) =>
-        require('node:child_process').execSync(`ls -l /proc/${pid}/fd`).toString();
-      return [list(process.pid), list('self')].map((text) => text.includes('windowprof.log'));
+      // `ls` would race with this process closing the pipes that it made for `ls`.
+      const own = fs
+        .readdirSync('/proc/self/fd')
+        .map((descriptor) => `/proc/self/fd/${descriptor}`)
+        .filter(fs.existsSync)
+        .map((link) => fs.readlinkSync(link));
+      const inherited = require('node:child_process').execSync('ls -l /proc/self/fd');
+      return [own, inherited].map((list) => String(list).includes('windowprof.log'));
     });
     assert.deepEqual(result, [true, false]);
     assert.equal(fs.statSync(path.join(dir, 'windowprof.log')).mode & 0o022, 0);
