@@ -198,14 +198,13 @@ class Watcher {
     const kind = resource.constructor?.name;
     const from = settled && this.#starts.get(settled);
     if (kind === 'Timeout') {
-      // Node knows its start to the millisecond, and also if it has been refreshed since.
+      // Node knows its start, also if it has been refreshed since, but only to the millisecond. That
+      // could make it overlap the wait that led to it.
       const started = resource._idleStart + this.#timerOffset;
-      return this.#woke(
-        work,
-        'timer',
-        from && Math.abs(started - from) <= 2 ? from : started,
-        started + resource._idleTimeout,
+      const exact = [from, work.family?.waits.at(-1)?.until].find(
+        (time) => time && Math.abs(started - time) <= 2,
       );
+      return this.#woke(work, 'timer', exact ?? started, started + resource._idleTimeout);
     }
     if (kind === 'Immediate')
       return from === undefined ? undefined : this.#woke(work, undefined, from, from);
