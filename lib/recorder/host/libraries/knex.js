@@ -35,7 +35,7 @@ function follow(Client, { host, calls }) {
     const waiting = [];
     /** @param {number} id @param {unknown} [error] */
     function end(id, error) {
-      const at = waiting[0]?.id === id ? 0 : waiting.findIndex((one) => one.id === id);
+      const at = waiting.findIndex((one) => one.id === id);
       const wait =
         at < 0 ? undefined : (at === 0 ? waiting.shift() : waiting.splice(at, 1)[0])?.wait;
       calls.end(wait, error);

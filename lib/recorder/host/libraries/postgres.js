@@ -44,8 +44,10 @@ function follow({ host, calls }) {
     Object.assign(latest, { host: context.host, port: context.port });
     const connection = connectionOf(context.connection);
     const { lease, line } = connection;
-    if (lease) calls.waited(asked.call?.work, describePool(context), lease.from, lease.until);
-    if (lease) Held.by(connection, asked.call);
+    if (lease) {
+      calls.waited(asked.call?.work, describePool(context), lease.from, lease.until);
+      Held.by(connection, asked.call);
+    }
     connection.lease = undefined;
     calls.end(asked.call);
     asked.call = calls.follow(asked.call, 'query', describeQuery, context, context.query);

@@ -26,10 +26,10 @@ function waitingStacks({ tree, nodes }) {
 
 /**
  * The function that an `await` is in. The record's waiting stacks have it, at its definition.
- * @param {Frame} site @param {Entry} entry
+ * @param {Frame} site @param {Frame[][]} stacks
  */
-function functionOf(site, entry) {
-  return waitingStacks(entry)
+function functionOf(site, stacks) {
+  return stacks
     .flat()
     .filter(({ name, file }) => name === site.name && file === site.file)
     .sort(byPosition)
@@ -132,10 +132,11 @@ class Mapper {
    */
   #site(text, entry) {
     const site = parseFrame(text);
-    const inside = functionOf(site, entry);
+    const stacks = waitingStacks(entry);
+    const inside = functionOf(site, stacks);
     const original = this.#rewrite(text, (script) => script.statement(site, inside));
     if (!inside || parseFrame(original).kind !== 'dependency') return original;
-    const stack = waitingStacks(entry).find((frames) => frames.includes(inside)) ?? [];
+    const stack = stacks.find((frames) => frames.includes(inside)) ?? [];
     const outer = stack
       .slice(stack.indexOf(inside))
       .map((one) => this.#definition(formatFrame(one)));
