@@ -5,7 +5,6 @@ const { performance } = require('node:perf_hooks');
 const timers = require('node:timers');
 
 const { nodeTiming } = performance;
-const { hrtime } = process;
 
 /** `performance.now()`, by a way that no fake takes over. */
 const uptimeMs = () => nodeTiming.duration;
@@ -20,25 +19,10 @@ function originOn(readClock) {
   return readings.sort((a, b) => Number(a - b))[0];
 }
 
-/** `hrtime.bigint` can be a fake while `hrtime` is not. */
-function readHrtime() {
-  const [seconds, nanoseconds] = hrtime();
-  return BigInt(seconds) * 1_000_000_000n + BigInt(nanoseconds);
-}
+const givenNow = performance.now.bind(performance);
 
-const firstReading = readHrtime();
-const origin = originOn(readHrtime);
-const originSeconds = Number(origin / 1_000_000_000n);
-const originNanoseconds = Number(origin % 1_000_000_000n);
-
-/** `performance.now()`, without the check of its receiver that every request would pay for twice. */
-function hrtimeNow() {
-  const time = hrtime();
-  return (time[0] - originSeconds) * 1e3 + (time[1] - originNanoseconds) / 1e6;
-}
-
-/** A fake clock stands still. @type {() => number} */
-const now = readHrtime() > firstReading ? hrtimeNow : uptimeMs;
+/** A fake clock is not between two readings of the real one. @type {() => number} */
+const now = uptimeMs() <= givenNow() && givenNow() <= uptimeMs() ? givenNow : uptimeMs;
 
 /** @typedef {(callback: () => void, ms: number) => NodeJS.Timeout} SetTimeout */
 

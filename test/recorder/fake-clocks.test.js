@@ -57,5 +57,5 @@ describe('with fakes in place', { concurrency: 3 }, () => {
 
 test("with none, requests are timed by Node's fastest clock", () => {
   const clock = require('../../lib/recorder/clock');
-  assert.deepEqual([clock.now.name, clock.setTimeout], ['hrtimeNow', setTimeout]);
+  assert.deepEqual([clock.now.name, clock.setTimeout], ['bound now', setTimeout]);
 });

@@ -73,7 +73,7 @@ const CATALOG = /** @type {const} */ ({
     'Its trace id',
   ],
   pg: [
-    'pg: `query` of `Client`, and a listener on its connection; `handleError` of `Query`; `connect`, `query`, `newClient` and `_acquireClient` of `Pool`; `timedOut` of a waiter',
+    'pg: `query` and `_pulseQueryQueue` of `Client`; `handleReadyForQuery` and `handleError` of `Query`; `connect`, `query`, `newClient` and `_acquireClient` of `Pool`; `timedOut` of a waiter',
     LOADED,
     'Words, pools and holders',
   ],

@@ -73,7 +73,8 @@ function followClients(host, table, owners, calls) {
     if (queued) queued.socket = socket;
     calls.end(queued);
     state.call = calls.follow(queued, 'http', String, state.origin);
-    calls.serve(socket, state.call?.work, state.call);
+    if (state.call) state.call.socket = socket;
+    calls.serve(socket, () => state.call);
   }
 
   /** @param {object} request @param {unknown} [error] */

@@ -52,9 +52,14 @@ class Registry {
           ? listener.call(this, /** @type {A} */ (a), /** @type {B} */ (b))
           : undefined;
       } catch (error) {
-        if (!(error instanceof RangeError)) registry.onError(error); // That is the application's deep stack.
+        registry.report(error);
       }
     };
+  }
+
+  /** @param {unknown} error What a listener of ours threw. */
+  report(error) {
+    if (!(error instanceof RangeError)) this.onError(error); // That is the application's deep stack.
   }
 
   /** For a change that its maker knows how to take back. @param {Entry} _entry @param {() => void} undo */
@@ -165,10 +170,14 @@ class Registry {
    * @template {Function} F @param {Entry} _entry @param {F} fn @param {Listener} listener
    */
   notice(_entry, fn, listener) {
-    const tell = this.guard(listener);
     return frameless(fn, (target, self, args) => {
-      const after = tell(self, args);
-      return after ? followedBy(target, this.guard(after)) : target;
+      try {
+        const after = this.active && listener(self, args);
+        return after ? followedBy(target, this.guard(after)) : target;
+      } catch (error) {
+        this.report(error);
+        return target;
+      }
     });
   }
 
@@ -177,6 +186,32 @@ class Registry {
     const method = object?.[key];
     if (typeof method === 'function')
       this.define(entry, object, key, { value: this.notice(entry, method, listener) });
+  }
+
+  /**
+   * Tells `listener` on which object a method is looked up. That shows no arguments, but costs far less
+   * than intercept(). It is only for a private method, which is looked up just to be called.
+   * @param {Entry} entry @param {any} object @param {string} key @param {(self: any) => void} listener
+   */
+  glimpse(entry, object, key, listener) {
+    const method = object?.[key];
+    if (typeof method !== 'function') return;
+    const tell = this.guard(listener);
+    this.define(entry, object, key, {
+      get() {
+        if (this !== object) tell(this);
+        return method;
+      },
+      set(value) {
+        const enumerable = this !== object;
+        Reflect.defineProperty(this, key, {
+          value,
+          enumerable,
+          writable: true,
+          configurable: true,
+        });
+      },
+    });
   }
 
   undo() {

@@ -8,7 +8,6 @@ const { executionAsyncId } = require('node:async_hooks');
 const { Socket } = require('node:net');
 const { now } = require('../clock');
 const { nearestOpen } = require('../requests/family');
-const { Stamp } = require('./stamp');
 
 /** @import { Wait } from '../requests/waits/wait' */
 /** @import { Work } from '../requests/work' */
@@ -36,10 +35,10 @@ class Conversation {
     this.serves = work;
     /** What it is answering. @type {Wait | undefined} */
     this.call = undefined;
-    /** The call of its last read. @type {Wait | undefined} */
-    this.begun = undefined;
-    /** `private`: only one request has written to it. `told`: a driver says whom it serves. @type {'private' | 'shared' | 'told'} */
-    this.use = 'private';
+    /** The same, from a driver that knows better than the writes tell. @type {(() => Wait | undefined) | undefined} */
+    this.answering = undefined;
+    /** Whether more than one request has written to it. */
+    this.isShared = false;
     this.mixedUntil = 0;
     this.unanswered = false;
     this.readAt = 0;
@@ -53,20 +52,8 @@ class Conversation {
   }
 }
 
-class Conversations extends Stamp {
-  /** @type {Conversation | undefined} */
-  #conversation;
-
-  /** A socket can outlast a run. @param {any} socket @param {Sockets} sockets @param {import('./contexts').Owners} owners */
-  static of(socket, sockets, owners) {
-    const stamped = #conversation in socket ? socket : new Conversations(socket);
-    if (stamped.#conversation?.sockets !== sockets) {
-      stamped.#conversation?.untap?.();
-      stamped.#conversation = new Conversation(sockets, owners.current(), socket.bytesRead);
-    }
-    return /** @type {Conversation} */ (stamped.#conversation);
-  }
-}
+/** A socket can outlast a run. @type {WeakMap<object, Conversation>} */
+const conversations = new WeakMap();
 
 class Sockets {
   /** @type {Listener | undefined} */
@@ -99,26 +86,44 @@ class Sockets {
     host.define('sockets', Socket.prototype, '_unrefTimer', { value: _unrefTimer });
   }
 
-  /** For a driver that knows better than the writes tell. @param {object} socket @param {Work | undefined} work @param {Wait} [call] */
-  serve(socket, work, call) {
-    const conversation = Conversations.of(socket, this, this.#owners);
-    if (conversation.use !== 'told') {
-      if (conversation.call) this.listener?.confused(conversation.call);
-      conversation.untap?.();
-      conversation.use = 'told';
+  /** For a driver that knows which call the socket is answering at any moment. @param {object} socket @param {() => Wait | undefined} answering */
+  serve(socket, answering) {
+    const conversation = this.#conversationOf(socket);
+    if (conversation.answering === answering) return;
+    if (conversation.call) this.listener?.confused(conversation.call);
+    conversation.untap?.();
+    conversation.serves = conversation.call = conversation.untap = undefined;
+    conversation.answering = answering;
+  }
+
+  /** @param {any} socket */
+  #conversationOf(socket) {
+    let conversation = conversations.get(socket);
+    if (conversation?.sockets !== this) {
+      conversation?.untap?.();
+      conversation = new Conversation(this, this.#owners.current(), socket.bytesRead);
+      conversations.set(socket, conversation);
     }
-    conversation.serves = work;
-    conversation.call = call;
-    if (call) call.socket = socket;
+    return conversation;
   }
 
   /** @param {any} socket */
   #onActivity(socket) {
+    const known = conversations.get(socket);
+    if (!known?.answering || known.sockets !== this) return this.#onUntold(socket);
+    if (socket.writableLength > 0 || socket.connecting) return;
+    const call = known.answering();
+    if (call) call.socket = socket;
+    this.#onRead(socket, call?.work, call, known.readAt);
+    if (call?.until !== 0) known.readAt = now();
+  }
+
+  /** @param {any} socket */
+  #onUntold(socket) {
     if (socket._isStdio || socket.connecting) return;
     const writes = socket.writableLength > 0;
     if (socket.server) return writes && this.listener?.answering();
-    const conversation = Conversations.of(socket, this, this.#owners);
-    if (conversation.use === 'told') return writes || this.#onRead(socket, conversation);
+    const conversation = this.#conversationOf(socket);
     const { bytesRead } = socket;
     if (bytesRead === conversation.bytesRead && writes) return this.#onWrite(socket, conversation);
     // With no new bytes, it is the end that was read.
@@ -128,40 +133,36 @@ class Sockets {
       conversation.readAt === 0
     )
       return;
-    this.#onRead(socket, conversation);
-    Object.assign(conversation, {
-      bytesRead,
-      readId: executionAsyncId(),
-      unanswered: false,
-      call: undefined,
-    });
+    this.#onRead(socket, conversation.serves, conversation.call, conversation.readAt);
+    conversation.readAt = now();
+    conversation.bytesRead = bytesRead;
+    conversation.readId = executionAsyncId();
+    conversation.unanswered = false;
+    conversation.call = undefined;
   }
 
-  /** @param {Socket} socket @param {Conversation} conversation */
-  #onRead(socket, conversation) {
-    const work = nearestOpen(conversation.serves);
+  /** @param {Socket} socket @param {Work | undefined} served @param {Wait | undefined} call @param {number} from */
+  #onRead(socket, served, call, from) {
+    const work = nearestOpen(served);
     // Entering costs more than all else here. A promise's job has its context anyway, and one piece
     // of a reply is too little work to matter, unless it would be put down to somebody else.
-    const { call } = conversation;
     if (
       !(call?.settles || call?.promise) ||
-      call === conversation.begun ||
+      call.pieces++ > 0 ||
       work?.family?.watch ||
       this.#owners.current()
     )
       this.#owners.enter(work);
-    conversation.begun = call;
     this.lastRead = socket;
-    this.listener?.read(work, socket, conversation.call, conversation.readAt);
-    if (conversation.use !== 'told' || !conversation.call) conversation.readAt = now();
+    this.listener?.read(work, socket, call, from);
   }
 
   /** @param {any} socket @param {Conversation} conversation */
   #onWrite(socket, conversation) {
     const writer = this.#owners.current();
     const { serves, unanswered, call } = conversation;
-    if (writer !== serves) conversation.use = 'shared';
-    if (conversation.use === 'shared') {
+    conversation.isShared ||= writer !== serves;
+    if (conversation.isShared) {
       const time = now();
       if (unanswered && writer !== serves && (conversation.mixedUntil > time || (writer && serves)))
         conversation.mixedUntil = time + MIXED_MS;
@@ -196,8 +197,7 @@ class Sockets {
     if (known) return known;
     const tell = this.#host.guard((/** @type {object} */ handle, /** @type {unknown} */ bytes) => {
       const socket = this.#tapped.get(handle);
-      if (socket)
-        this.listener?.sent(Conversations.of(socket, this, this.#owners).call, socket, bytes);
+      if (socket) this.listener?.sent(this.#conversationOf(socket).call, socket, bytes);
     });
     const front = Object.create(prototype);
     for (const name of WRITES.filter((name) => prototype[name])) {

@@ -24,14 +24,14 @@ const inUse = ({ pool }) => pool?.used?.map((/** @type {any} */ { resource }) =>
 
 /** @param {any} Client @param {import('./index').Means} means */
 function follow(Client, { host, calls }) {
-  const followed = new WeakSet();
+  /** Each pool's open waits, with its number for each. Most end in this order. @type {WeakMap<object, { id: number, wait: Wait }[]>} */
+  const queues = new WeakMap();
   /** The wait that acquireConnection() is beginning. @type {Wait | undefined} */
   let made;
 
   /** @param {any} pool */
   function listenTo(pool) {
-    followed.add(pool);
-    /** With the pool's number for each event. Most end in this order. @type {{ id: number, wait: Wait }[]} */
+    /** @type {{ id: number, wait: Wait }[]} */
     const waiting = [];
     /** @param {number} id @param {unknown} [error] */
     function end(id, error) {
@@ -41,16 +41,12 @@ function follow(Client, { host, calls }) {
       calls.end(wait, error);
       return wait;
     }
-    host.listen(
-      'knex',
-      pool.emitter,
-      'acquireRequest',
-      (id) => made && waiting.push({ id, wait: made }),
-    );
     host.listen('knex', pool.emitter, 'acquireFail', end);
     host.listen('knex', pool.emitter, 'acquireSuccess', (id, connection) =>
       Held.by(connection, end(id)),
     );
+    queues.set(pool, waiting);
+    return waiting;
   }
 
   /** @param {object} promise */
@@ -61,10 +57,14 @@ function follow(Client, { host, calls }) {
 
   host.intercept('knex', Client.prototype, 'acquireConnection', (client) => {
     const { pool } = client;
-    if (!pool?.emitter) return undefined;
-    if (!followed.has(pool)) listenTo(pool);
-    made = calls.begin(calls.current(), 'pool', describe, client, inUse);
-    return made && onReturned;
+    if (!pool?.emitter || typeof pool.eventId !== 'number') return undefined;
+    const waiting = queues.get(pool) ?? listenTo(pool);
+    const wait = calls.begin(calls.current(), 'pool', describe, client, inUse);
+    if (!wait) return undefined;
+    waiting.push({ id: pool.eventId, wait });
+    if (pool.free.length > 0) return undefined;
+    made = wait;
+    return onReturned;
   });
 }
 

@@ -1,12 +1,8 @@
 // pg's Client, which has no channel.
 
+const { Wait } = require('../../requests/waits/wait');
 const { sqlCall } = require('../../requests/waits/words');
 const { Stamp } = require('../stamp');
-
-/** @import { Calls } from '../../requests/waits/calls' */
-/** @import { Wait } from '../../requests/waits/wait' */
-
-/** `query` is pg's object, which is not there yet when it is asked for. @typedef {{ work?: Wait['work'], call?: Wait, query?: object }} Asked */
 
 /**
  * A pool calls its waiter back from wherever the client came free, such as inside another request's
@@ -37,125 +33,104 @@ const activeOf = (client) =>
 /** @param {any} client */
 const queueOf = (client) => client._queryQueue ?? client.queryQueue;
 
-/** The queries of one client, oldest first. */
-class Queries {
-  /** The run that is following it. @type {Calls | undefined} */
-  calls;
-  /** @type {Turn | undefined} */
-  turn;
-  /** @type {Asked[]} */
-  #open = [];
-  #client;
+/** The call of one of pg's query objects, until it ends. Null if it is no request's. */
+class Asked extends Stamp {
+  /** @type {Wait | null | undefined} */
+  #call;
 
-  /** @param {any} client */
-  constructor(client) {
-    this.#client = client;
+  /** @param {object} query */
+  static call(query) {
+    return #call in query ? query.#call : undefined;
   }
 
-  /** @param {Asked} asked */
-  add(asked) {
-    this.#findLast();
-    if (this.#open.push(asked) === 1) this.#serve();
-  }
-
-  onReady() {
-    this.#findLast();
-    const query = activeOf(this.#client);
-    const at = this.#open.findIndex((asked) => asked.query === query);
-    // Those before it left pg's queue with no word, as by its own time-out.
-    for (let i = 0; i < at; i++) this.calls?.end(this.#open.shift()?.call, 'timeout');
-    if (at >= 0) this.end(query);
-    else this.#serve(); // TLS has replaced the socket.
-  }
-
-  /** @param {object} query @param {unknown} [error] */
-  end(query, error) {
-    const open = this.#open;
-    const at = open.findIndex((asked) => (asked.query ?? query) === query);
-    if (at < 0) return;
-    const { work, call } = /** @type {Asked} */ (at === 0 ? open.shift() : open.splice(at, 1)[0]);
-    if (!call?.settles) this.calls?.enter(work);
-    this.calls?.end(call, error);
-    this.#serve();
-  }
-
-  /** The newest query in pg's queues is the last that was asked for, unless pg refused that. */
-  #findLast() {
-    const last = this.#open.at(-1);
-    if (!last || last.query) return;
-    const client = this.#client;
-    last.query = queueOf(client).at(-1) ?? client._sentQueryQueue?.at(-1) ?? activeOf(client);
-    if (!last.query || last.query === this.#open.at(-2)?.query)
-      this.calls?.end(this.#open.pop()?.call);
-  }
-
-  #serve() {
-    const [next] = this.#open;
-    this.calls?.serve(this.#client.connection.stream, next?.work, next?.call);
+  /** @param {object} query @param {Wait | null | undefined} call */
+  static note(query, call) {
+    (#call in query ? query : new Asked(query)).#call = call;
   }
 }
 
-class Connection extends Stamp {
-  /** @type {Queries | undefined} */
-  #queries;
-
-  /** @param {object} connection */
-  static queries(connection) {
-    return #queries in connection ? connection.#queries : undefined;
-  }
+/** What is kept for a client. It is on the connection, since a further shape would slow the client's methods. */
+class Session extends Stamp {
+  /** @type {{ turn: Turn | undefined, answering: () => Wait | undefined } | undefined} */
+  #state;
 
   /** @param {any} client */
   static of(client) {
     const { connection } = client;
-    const stamped = #queries in connection ? connection : new Connection(connection);
-    stamped.#queries ??= new Queries(client);
-    return /** @type {Queries} */ (stamped.#queries);
+    const stamped = #state in connection ? connection : new Session(connection);
+    stamped.#state ??= { turn: undefined, answering: () => callAnswered(client) };
+    return stamped.#state;
   }
+}
+
+/** The call that a client's socket is reading for. @param {any} client */
+function callAnswered(client) {
+  const query = activeOf(client) ?? queueOf(client)[0];
+  return (query && Asked.call(query)) ?? undefined;
 }
 
 /** @param {any} client @param {Turn | undefined} turn */
 function handOver(client, turn) {
-  if (client.connection) Connection.of(client).turn = turn;
-}
-
-/** @this {object} */
-function onReady() {
-  Connection.queries(this)?.onReady();
+  if (client.connection) Session.of(client).turn = turn;
 }
 
 /** @param {any} Client @param {import('./index').Means} means */
 function follow(Client, { host, calls }) {
-  host.intercept('pg', Client.prototype, 'query', (client, args) => {
-    const [config] = args;
-    if (!config) return undefined;
-    const queries = Connection.of(client);
-    if (queries.calls !== calls) {
-      queries.calls = calls;
-      host.listen('pg', client.connection, 'readyForQuery', onReady, 'prependListener');
-    }
+  /** The call that query() has just made. @type {Wait | undefined} */
+  let made;
+
+  /** @param {any} client @param {any} query Which is being asked for now. */
+  function begin(client, query) {
+    const session = Session.of(client);
     const current = calls.current();
-    const { turn } = queries;
-    const waiter = turn && turn.giver === current ? turn.waiter : undefined;
-    queries.turn = undefined;
+    const turn = session.turn?.giver === current ? session.turn : undefined;
+    const work = turn?.waiter.work ?? current;
+    session.turn = undefined;
+    if (!work) return null;
     // A cursor or a stream is open while the application works, so only its reads are waits.
-    const isPlain = !config.submit || config instanceof Client.Query;
-    const sql = config.text ?? config;
-    const call = !isPlain
-      ? undefined
-      : waiter
-        ? calls.follow(waiter, 'query', describeQuery, client, sql)
-        : calls.begin(current, 'query', describeQuery, client, sql);
-    queries.add({ work: waiter?.work ?? current, call, query: undefined });
-    if (!call) return undefined;
-    call.promise = waiter && turn?.promise;
-    const gives = givesPromise(args);
+    if (!(query instanceof Client.Query)) return Wait.seen(work, undefined, work.start, work.start);
+    const sql = query.text ?? { name: query.name };
+    made = turn
+      ? calls.follow(turn.waiter, 'query', describeQuery, client, sql)
+      : calls.begin(work, 'query', describeQuery, client, sql);
+    if (!made) return null;
+    made.promise = turn?.promise;
     // Knex marks its connections, and wraps each query's callback in a promise.
-    call.settles = gives || Boolean(call.promise) || client.__knexUid !== undefined;
-    return gives ? (promise) => (call.promise = promise) : undefined;
+    made.settles = client.__knexUid !== undefined;
+    return made;
+  }
+
+  /** @param {object} query @param {unknown} [error] */
+  function end(query, error) {
+    const call = Asked.call(query);
+    if (call === undefined) return;
+    Asked.note(query, undefined);
+    if (!call?.settles && !call?.promise) calls.enter(call?.work);
+    if (call) calls.end(call, error);
+  }
+
+  /** @param {object} promise */
+  function onReturned(promise) {
+    if (made) made.promise = promise;
+    made = undefined;
+  }
+
+  host.intercept('pg', Client.prototype, 'query', (_, args) => {
+    made = undefined;
+    return givesPromise(args) ? onReturned : undefined;
   });
-  host.intercept('pg', Client.Query?.prototype, 'handleError', (query, [error, connection]) => {
-    if (connection) Connection.queries(connection)?.end(query, error);
+  // It is called once a query has joined the queue, and whenever the server is ready for the next.
+  host.glimpse('pg', Client.prototype, '_pulseQueryQueue', (client) => {
+    const queue = queueOf(client);
+    if (queue.length === 0) return;
+    const last = queue[queue.length - 1];
+    calls.serve(client.connection.stream, Session.of(client).answering); // TLS replaces it.
+    if (Asked.call(last) === undefined) Asked.note(last, begin(client, last));
   });
+  host.glimpse('pg', Client.Query?.prototype, 'handleReadyForQuery', end);
+  host.intercept('pg', Client.Query?.prototype, 'handleError', (query, [error]) =>
+    end(query, error),
+  );
 }
 
 module.exports = { follow, givesPromise, handOver };

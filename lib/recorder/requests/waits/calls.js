@@ -88,9 +88,9 @@ class Calls {
     return this.#sockets.lastRead;
   }
 
-  /** Gives what `socket` reads from now on to `work`, or to nobody. @param {object} socket @param {Work | undefined} work @param {Wait} [call] */
-  serve(socket, work, call) {
-    this.#sockets.serve(socket, work, call);
+  /** Gives each of a socket's reads to the call that it is answering then, or to nobody. @param {object} socket @param {() => Wait | undefined} answering */
+  serve(socket, answering) {
+    this.#sockets.serve(socket, answering);
   }
 
   /**

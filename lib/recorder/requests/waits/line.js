@@ -16,6 +16,7 @@ class Line {
   socket;
   /** Oldest first. @type {Set<Command>} */
   #commands = new Set();
+  #oldest = () => this.#commands.values().next().value?.call;
   #calls;
 
   /** @param {Calls} calls @param {object} [socket] */
@@ -36,14 +37,13 @@ class Line {
       this.#calls.lines.add(this);
     }
     if (command.call) command.call.promise ??= command.promise;
-    if (this.#commands.add(command).size === 1) this.#serve();
+    this.#commands.add(command);
+    this.#serve();
   }
 
   /** Its call goes on, on another line or none. @param {Command} command */
   leave(command) {
-    if (!this.#commands.delete(command)) return;
-    if (this.isEmpty) this.#calls.lines.delete(this);
-    this.#serve();
+    if (this.#commands.delete(command) && this.isEmpty) this.#calls.lines.delete(this);
   }
 
   /** @param {Command} command @param {unknown} [error] */
@@ -71,8 +71,7 @@ class Line {
   }
 
   #serve() {
-    const call = this.#commands.values().next().value?.call;
-    if (this.socket) this.#calls.serve(this.socket, call?.work, call);
+    if (this.socket) this.#calls.serve(this.socket, this.#oldest);
   }
 }
 

@@ -34,6 +34,8 @@ class Wait {
     this.promise = undefined;
     /** Its reply only settles a promise, so none of the application's callbacks need its context. */
     this.settles = false;
+    /** How many pieces of such a reply have been read. */
+    this.pieces = 0;
     /** Among the family's open calls. @type {Wait | null} */
     this.earlier = null;
     /** @type {Wait | null} */

@@ -168,7 +168,7 @@ class Watcher {
       }
       this.spells.count();
     } catch (error) {
-      if (!(error instanceof RangeError)) this.#host.onError(error); // That is the application's deep stack.
+      this.#host.report(error);
     }
   }
 
