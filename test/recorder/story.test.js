@@ -6,6 +6,7 @@ const { Family, nearestOpen, runnersOf } = require('../../lib/recorder/requests/
 const { Routes } = require('../../lib/recorder/requests/routes');
 const { Thresholds } = require('../../lib/recorder/requests/thresholds');
 const { Budget } = require('../../lib/recorder/requests/budget');
+const { Patience } = require('../../lib/recorder/requests/patience');
 const { Notebook } = require('../../lib/recorder/requests/waits/notebook');
 const { storyOf } = require('../../lib/recorder/requests/waits/story');
 const { Wait } = require('../../lib/recorder/requests/waits/wait');
@@ -111,6 +112,36 @@ test('a budget is earned back at its share, and a debt is cut short', () => {
     [0, 1000, 1500, 9000].map((time) => budget.level(time)),
     [-1, 0, 0.5, 1],
   );
+});
+
+test('a rationed budget earns its reserve back in full, the rest slowly, and all after a minute', () => {
+  const budget = new Budget(0.001, 100);
+  budget.spend(100);
+  budget.ration(0.28, 0);
+  assert.deepEqual(
+    [14_000, 28_000, 60_000, 70_000].map((time) => budget.level(time).toFixed(3)),
+    ['0.140', '0.280', '0.300', '0.400'],
+  );
+});
+
+test('where requests take 100 to 300 ms, a quiet server watches all and a busy one next to none', () => {
+  /** In the second of two minutes. */
+  function watchedPerSecond(perSecond) {
+    const patience = new Patience();
+    patience.expect(500);
+    let watched = 0;
+    for (let i = 1; i <= 120 * perSecond; i++) {
+      patience.fall((i * 1000) / perSecond, 1);
+      if (100 + ((i * 37) % 201) < patience.oldMs) continue;
+      patience.rise();
+      if (i > 60 * perSecond) watched++;
+    }
+    assert.ok(patience.oldMs < 350);
+    return watched / 60;
+  }
+  assert.equal(watchedPerSecond(30), 30);
+  const busy = watchedPerSecond(500);
+  assert.ok(busy > 0 && busy < 2, String(busy));
 });
 
 test("what ran inside a tracked call is its own and its request's, and not its sibling's", () => {

@@ -35,6 +35,11 @@ class Crowds {
     return true;
   }
 
+  /** @param {{ name(): string }} work */
+  has(work) {
+    return this.#watchedAt.size > 0 && this.#watchedAt.has(work.name());
+  }
+
   /** @param {number} time */
   #roll(time) {
     const windows = (time - this.#windowAt) / WINDOW_MS;

@@ -68,7 +68,7 @@ class Workload {
   #sweeper;
   #sweeperMs = 0;
   #sweepAt = 0;
-  #sweptOwner = 0;
+  #sweptOwner = lastOwner;
   /** No sweep is due soon. */
   #resting = true;
   #tidyMs;
@@ -218,7 +218,7 @@ class Workload {
     const slowMs = mayBeSlow && !this.paused && this.#thresholds.of(work);
     const slow = slowMs !== false && time - (loggedAt || work.start) >= slowMs;
 
-    if (work.age?.slowMs && !slow) this.#patience.rise();
+    if (work.age?.slowMs && !slow && this.#lateAt < work.start) this.#patience.rise();
 
     // Those that are counted one by one take no part in the sampling.
     const isExact = slow || loggedAt > 0 || work.label !== undefined;
@@ -335,7 +335,7 @@ class Workload {
     this.owners?.report();
     const open = this.#open;
     let lively = false;
-    this.#patience.fall(time);
+    this.#patience.fall(time, (lastOwner - this.#sweptOwner) & MAX_OWNER);
     // From the back, since an end moves the last one forward.
     for (let i = open.length - 1; i >= 0; i--) {
       const work = open[i];
@@ -390,7 +390,7 @@ class Workload {
   /** A scout is watched even in a crowd. @param {Work} work @param {number} time */
   #watch(work, time) {
     if (this.waits && (work.family?.watch || this.#crowds.admits(work, time)))
-      this.waits.watch(work, time);
+      this.waits.watch(work, time, this.#crowds.has(work));
   }
 
   /**

@@ -76,8 +76,8 @@ class Waits {
     this.#tune(work.start);
   }
 
-  /** @param {Work} work Now old. @param {number} time */
-  watch(work, time) {
+  /** @param {Work} work Now old. @param {number} time @param {boolean} standsForCrowd */
+  watch(work, time, standsForCrowd) {
     const { age } = work;
     if (!age || age.slowMs === false) return;
     if (this.#watched.size >= this.#maxFamilies && !work.family?.watch) return;
@@ -86,6 +86,7 @@ class Waits {
     const { watch } = family;
     age.watched = true;
     watch.members++;
+    watch.standsForCrowd = standsForCrowd;
     watch.slowMs = Math.min(watch.slowMs, Math.max(age.slowMs, 1));
     watch.since = Math.min(watch.since, time);
     this.#watched.add(family);
@@ -286,8 +287,9 @@ class Waits {
     const age = (time - root.start) / watch.slowMs;
     if (call && age < this.#spells.leastAge) return;
     const silence = (time - (family.waits.at(-1)?.until ?? root.start)) / watch.slowMs;
-    const floor = call || age < 0.25 || silence > 4 ? 0.75 : age < 0.75 ? 0.4 : 0;
-    if (floor === 0 && !this.#spells.events.on && age > 1) family.coarse = true;
+    const isUrgent = age >= 0.75 && !watch.standsForCrowd;
+    const floor = call || age < 0.25 || silence > 4 ? 0.75 : isUrgent ? 0 : 0.4;
+    if (floor < 0.75 && !this.#spells.events.on && age > 1) family.coarse = true;
     this.#spells.vigilFloor = Math.min(this.#spells.vigilFloor, floor);
   }
 

@@ -11,6 +11,7 @@ const { now, setImmediate } = require('../../clock');
 const { PromiseEvents } = require('../../host/promises');
 const { Budget } = require('../budget');
 
+const SHARE = 0.002;
 const EVENT_MS = 0.0003;
 const SWITCH_MS = 0.005;
 const EVENTS_PER_CHECK = 500;
@@ -20,6 +21,9 @@ const WAKE_EPISODES = 3;
 
 /** A vigil begins only with this much to spare, since each change has a cost. */
 const HEADROOM = 0.15;
+
+/** Four times what the budget earns. */
+const FAR_TOO_MANY_EVENTS_PER_MS = (4 * SHARE) / EVENT_MS;
 
 class Spells {
   episode = 1;
@@ -37,8 +41,10 @@ class Spells {
    */
   leastAge = 0.7;
 
-  #budget = new Budget(0.002, 150);
+  #budget = new Budget(SHARE, 150);
+  /** The events that are not yet paid for, and all those of this spell. */
   #count = 0;
+  #heard = 0;
   #wakes = 0;
   #lastWakeEpisode = 0;
   #isEnding = false;
@@ -91,6 +97,7 @@ class Spells {
   tune(time) {
     const { on } = this.events;
     (this.scouts > 0 ? this.scoutBudget : this.#budget).spend(this.#count * EVENT_MS);
+    this.#heard += this.#count;
     this.#count = 0;
     const wanted =
       this.#host.active &&
@@ -98,6 +105,10 @@ class Spells {
         (this.scouts > 0 && this.scoutBudget.level(time) > 0) ||
         this.#budget.level(time) > this.vigilFloor + (on ? 0 : HEADROOM));
     if (wanted === on) return;
+    const isOutrun = this.#heard > (time - this.onSince) * FAR_TOO_MANY_EVENTS_PER_MS;
+    if (on && isOutrun && this.vigilFloor > 0 && this.vigilFloor < Infinity)
+      this.#budget.ration(this.vigilFloor, time);
+    this.#heard = 0;
     this.#budget.spend(SWITCH_MS);
     this.leastAge = 0;
     this.onSince = wanted ? time : Infinity;

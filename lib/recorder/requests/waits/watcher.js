@@ -20,6 +20,10 @@ const CAPTURES_PER_WAKE = 100;
 /** If one seems to take longer, the thread was kept off the CPU. */
 const LONGEST_CAPTURE_MS = 0.5;
 
+/** Once the spare budget is spent, calls do not ask for so long. It earns a stack or two meanwhile. */
+const SPARE_REST_MS = 100;
+const FAR_TOO_MANY_CALLS = 50;
+
 /** How long after a call's end its driver may settle the promise, in another callback. */
 const SETTLING_MS = 5;
 
@@ -46,6 +50,8 @@ class Watcher {
   /** For the stacks of any call, and of requests that are still far from slow. */
   #spare = new Budget(0.001, 20);
   #spareAt = 0;
+  /** The calls that have had no stack since the spare budget last ran out. */
+  #passedOver = 0;
   /** When each promise of a watched request was made. @type {WeakMap<object, number>} */
   #starts = new WeakMap();
   /** The job in which the last stack was taken: a second look would show the same. @type {object | undefined} */
@@ -88,11 +94,19 @@ class Watcher {
   onCall(call) {
     const watch = call.work.family?.watch;
     if (watch) this.onSign(call.work);
-    if (call.from < this.#spareAt && !watch?.awaits) return;
-    const budget = watch?.awaits ? this.spells.scoutBudget : this.#spare;
-    if (budget.level(call.from) > 0)
+    if (call.from < this.#spareAt && !watch?.awaits) this.#passedOver++;
+    else this.#takeCaller(call, watch?.awaits ? this.spells.scoutBudget : this.#spare);
+  }
+
+  /** @param {Wait} call @param {Budget} budget */
+  #takeCaller(call, budget) {
+    if (budget.level(call.from) > 0) {
       call.found.caller = this.#paying(budget, () => this.#stacks.ofCall(callSites(this.onCall)));
-    else if (budget === this.#spare) this.#spareAt = call.from + 100;
+    } else if (budget === this.#spare) {
+      if (this.#passedOver > FAR_TOO_MANY_CALLS) budget.ration(-1, call.from);
+      this.#passedOver = 0;
+      this.#spareAt = call.from + SPARE_REST_MS;
+    }
   }
 
   /** @param {Wait} call Which has just ended, and is in the notebook. */
