@@ -2,6 +2,7 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
+const { Spells } = require('../../lib/recorder/requests/waits/spells');
 const { sum, weight } = require('../support/log');
 const { recordFor, scenario } = require('../support/scenario');
 
@@ -116,4 +117,26 @@ test('in an outage few are watched, all are counted, and another label still get
   ]);
   assert.equal(sum(orders), 1300);
   assert.ok(weight(recordFor(records, 'cart'), 'readCart') > 0);
+});
+
+test('hooks that listen on the off chance take their share, but far less where that would hear little', () => {
+  /** In the last ten of twelve minutes. */
+  function heardPerMs(eventsPerMs, vigilFloor) {
+    const spells = new Spells({ active: true, guard: (fn) => fn, add() {} }, {});
+    const { events } = spells;
+    events.listen = () => Object.assign(events, { on: true });
+    events.ignore = () => Object.assign(events, { on: false });
+    spells.vigilFloor = vigilFloor;
+    let heard = 0;
+    for (let time = 2; time <= 720_000; time += 2) {
+      for (let i = 0; events.on && i < 2 * eventsPerMs; i++) {
+        spells.count();
+        if (time > 120_000) heard++;
+      }
+      spells.tune(time);
+    }
+    return heard / 600_000;
+  }
+  const [modest, busy, urgent] = [heardPerMs(10, 0.4), heardPerMs(200, 0.4), heardPerMs(200, 0)];
+  assert.ok(modest > 6 && urgent > 6 && busy > 0 && busy < 1.5, String([modest, busy, urgent]));
 });

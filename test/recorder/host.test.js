@@ -5,6 +5,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
 const { CATALOG } = require('../../lib/recorder/host/catalog');
+const { Registry } = require('../../lib/recorder/host/registry');
 const { PAGE, hostPage } = require('../../scripts/host-table');
 const { launch, newFolder, scenario } = require('../support/scenario');
 
@@ -192,4 +193,23 @@ test('the permission model is respected, and its flags are named', {
   assert.match(await attempt(), /--allow-addons.*,false/s);
   assert.match(await attempt('--allow-addons'), /--allow-fs-write.*,false/s);
   assert.equal(await attempt('--allow-addons', '--allow-fs-write=DIR'), 'true\n,true');
+});
+
+test('a glimpsed method is heard once for each call, also through a wrapper, and can be replaced', () => {
+  class Client {
+    pulse() {
+      return new Error().stack.split('\n')[2].includes(__filename);
+    }
+  }
+  const before = Object.getOwnPropertyDescriptor(Client.prototype, 'pulse');
+  const [client, stubbed] = [new Client(), new Client()];
+  const heard = [];
+  const host = new Registry(assert.ifError);
+  host.glimpse('pg', Client.prototype, 'pulse', (self) => heard.push(self));
+  assert.ok(client.pulse(), 'its caller is the next frame');
+  assert.ok(Client.prototype.pulse.call(client));
+  stubbed.pulse = () => 'stub';
+  assert.deepEqual([stubbed.pulse(), heard], ['stub', [client, client]]);
+  host.undo();
+  assert.deepEqual(Object.getOwnPropertyDescriptor(Client.prototype, 'pulse'), before);
 });

@@ -197,9 +197,12 @@ class Registry {
     const method = object?.[key];
     if (typeof method !== 'function') return;
     const tell = this.guard(listener);
+    const noticed = this.notice(entry, method, (self) => void listener(self));
     this.define(entry, object, key, {
       get() {
-        if (this !== object) tell(this);
+        // Whoever takes it from a class means to wrap it, or to call it on something else.
+        if (this.constructor?.prototype === this) return noticed;
+        tell(this);
         return method;
       },
       set(value) {

@@ -105,8 +105,8 @@ class Spells {
         (this.scouts > 0 && this.scoutBudget.level(time) > 0) ||
         this.#budget.level(time) > this.vigilFloor + (on ? 0 : HEADROOM));
     if (wanted === on) return;
-    const isOutrun = this.#heard > (time - this.onSince) * FAR_TOO_MANY_EVENTS_PER_MS;
-    if (on && isOutrun && this.vigilFloor > 0 && this.vigilFloor < Infinity)
+    const most = Math.max((time - this.onSince) * FAR_TOO_MANY_EVENTS_PER_MS, EVENTS_PER_CHECK);
+    if (on && this.#heard > most && this.vigilFloor > 0 && this.vigilFloor < Infinity)
       this.#budget.ration(this.vigilFloor, time);
     this.#heard = 0;
     this.#budget.spend(SWITCH_MS);
