@@ -78,9 +78,13 @@ class Sockets {
     if (typeof original !== 'function') return;
     const sockets = this;
     const onActivity = host.guard((/** @type {any} */ socket) => this.#onActivity(socket));
+    const onServing = host.guard(
+      (/** @type {Socket} */ socket) => socket.writableLength > 0 && this.listener?.answering(),
+    );
     /** @this {any} */
     function _unrefTimer() {
-      if (!this.server || sockets.watching) onActivity(this);
+      if (!this.server) onActivity(this);
+      else if (sockets.watching) onServing(this);
       return original.call(this);
     }
     host.define('sockets', Socket.prototype, '_unrefTimer', { value: _unrefTimer });
@@ -122,7 +126,6 @@ class Sockets {
   #onUntold(socket) {
     if (socket._isStdio || socket.connecting) return;
     const writes = socket.writableLength > 0;
-    if (socket.server) return writes && this.listener?.answering();
     const conversation = this.#conversationOf(socket);
     const { bytesRead } = socket;
     if (bytesRead === conversation.bytesRead && writes) return this.#onWrite(socket, conversation);

@@ -26,6 +26,12 @@ const BYTES_PER_FAMILY = 1200;
 /** A scout that has made no promise for this long is waiting. */
 const QUIET_MS = 10;
 
+/**
+ * For this long after scouts used up their budget, none is sent just to make a line exact, or for a
+ * call that may still end and so be named by its wake.
+ */
+const SPARING_MS = 60_000;
+
 class Waits {
   /** @type {Set<Family>} */
   #watched = new Set();
@@ -34,6 +40,7 @@ class Waits {
   /** Each pool's holders, as of one moment. @type {Map<unknown, Group[]>} */
   #holders = new Map();
   #holdersAt = 0;
+  #sparingUntil = 0;
   #maxFamilies;
   #table;
   #sockets;
@@ -181,9 +188,10 @@ class Waits {
     if (work.parent || unwatched) return tell;
     // Only a scout can do better for the next one.
     const [place] = tell().places;
+    const isNearEnough = !place?.near || until < this.#sparingUntil;
     const isExact =
       place &&
-      ((place.site && !place.near && !(family?.call && place.what === 'timer')) ||
+      ((place.site && isNearEnough && !(family?.call && place.what === 'timer')) ||
         place.what?.startsWith('client '));
     if (!isExact && work.ranUs < (until - since) * 500) this.#wantScout(work, label, until);
     return tell;
@@ -199,7 +207,10 @@ class Waits {
   #tune(time) {
     const spells = this.#spells;
     spells.tune(time); // What has been heard so far is paid for as it was wanted.
-    if (spells.scoutBudget.level(time) <= 0) this.#listening.clear();
+    if (spells.scoutBudget.level(time) <= 0 && this.#listening.size > 0) {
+      this.#listening.clear();
+      this.#sparingUntil = time + SPARING_MS;
+    }
     spells.scouts = this.#listening.size;
     spells.tune(time);
     this.scouts.allow(spells.scoutBudget.level(time) > 0.5, time);
@@ -220,7 +231,8 @@ class Waits {
       if (call.kind === 'pool') call.found.holders = this.#holdersOf(call, time);
     }
     const movedAt = family.waits.at(-1)?.until ?? root.start;
-    if (watch.hasAskedForScout || watch.awaits || time - movedAt < watch.slowMs) return;
+    const stuckMs = watch.slowMs * (call && isSure(call) && time < this.#sparingUntil ? 4 : 1);
+    if (watch.hasAskedForScout || watch.awaits || time - movedAt < stuckMs) return;
     watch.hasAskedForScout = true;
     if (!call?.findings?.stack) this.scouts.want(root, cut(root.name()));
   }
@@ -301,7 +313,8 @@ class Waits {
     }
     const holders =
       this.#holders.get(wait.subject) ??
-      holdersOf(wait, (holder, label) => this.scouts.want(holder.work, label));
+      // A pool that only young requests wait for is just busy, and its holders are not worth a scout.
+      holdersOf(wait, (holder, label) => wait.work.age && this.scouts.want(holder.work, label));
     this.#holders.set(wait.subject, holders);
     return holders;
   }
