@@ -206,6 +206,29 @@ test('stop() puts back all that was changed, and a new start() follows the same 
   assertWaited(records, 'again', 'postgres SELECT orders');
 });
 
+test("a pool's holders get no scout while only young requests wait for it", async () => {
+  const { result } = await run(async ({ wp, until }, { urls, options, here }) => {
+    const need = require('node:module').createRequire(here);
+    const { Scouts } = need('../../lib/recorder/requests/waits/scouts');
+    const wanted = [];
+    Scouts.prototype.want = (_, label) => wanted.push(label);
+    // No call's stack is taken, as on a busy server.
+    need('../../lib/recorder/requests/waits/watcher').Watcher.prototype.onCall = () => {};
+    wp.start(options);
+    const pool = new (need('pg').Pool)({ connectionString: urls.postgres, max: 1 });
+    const client = await wp.track('holder', () => pool.connect(), { slowMs: false });
+    const waiter = wp.track('waiter', () => pool.query('select 1'));
+    wp.capture();
+    const early = [...wanted];
+    await until(() => wanted.includes('holder'));
+    client.release();
+    await waiter;
+    await pool.end();
+    return early;
+  });
+  assert.deepEqual(result, []);
+});
+
 test('results, errors, their stacks and unhandled rejections are as without the profiler', async () => {
   async function exercise({ wp, sleep }, { urls, options, here, profiled }) {
     const need = require('node:module').createRequire(here);
