@@ -113,20 +113,19 @@ class Sockets {
 
   /** @param {any} socket */
   #onActivity(socket) {
-    const known = conversations.get(socket);
-    if (!known?.answering || known.sockets !== this) return this.#onUntold(socket);
-    if (socket.writableLength > 0 || socket.connecting) return;
-    const call = known.answering();
-    if (call) call.socket = socket;
-    this.#onRead(socket, call?.work, call, known.readAt);
-    if (call?.until !== 0) known.readAt = now();
-  }
-
-  /** @param {any} socket */
-  #onUntold(socket) {
     if (socket._isStdio || socket.connecting) return;
     const writes = socket.writableLength > 0;
     const conversation = this.#conversationOf(socket);
+    if (!conversation.answering) return this.#onUntold(socket, conversation, writes);
+    if (writes) return;
+    const call = conversation.answering();
+    if (call) call.socket = socket;
+    this.#onRead(socket, call?.work, call, conversation.readAt);
+    if (call?.until !== 0) conversation.readAt = now();
+  }
+
+  /** @param {any} socket @param {Conversation} conversation @param {boolean} writes */
+  #onUntold(socket, conversation, writes) {
     const { bytesRead } = socket;
     if (bytesRead === conversation.bytesRead && writes) return this.#onWrite(socket, conversation);
     // With no new bytes, it is the end that was read.

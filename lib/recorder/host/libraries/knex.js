@@ -26,8 +26,6 @@ const inUse = ({ pool }) => pool?.used?.map((/** @type {any} */ { resource }) =>
 function follow(Client, { host, calls }) {
   /** Each pool's open waits, with its number for each. Most end in this order. @type {WeakMap<object, { id: number, wait: Wait }[]>} */
   const queues = new WeakMap();
-  /** The wait that acquireConnection() is beginning. @type {Wait | undefined} */
-  let made;
 
   /** @param {any} pool */
   function listenTo(pool) {
@@ -49,12 +47,6 @@ function follow(Client, { host, calls }) {
     return waiting;
   }
 
-  /** @param {object} promise */
-  function onReturned(promise) {
-    if (made) made.promise = promise;
-    made = undefined;
-  }
-
   host.intercept('knex', Client.prototype, 'acquireConnection', (client) => {
     const { pool } = client;
     if (!pool?.emitter || typeof pool.eventId !== 'number') return undefined;
@@ -63,8 +55,9 @@ function follow(Client, { host, calls }) {
     if (!wait) return undefined;
     waiting.push({ id: pool.eventId, wait });
     if (pool.free.length > 0) return undefined;
-    made = wait;
-    return onReturned;
+    return (promise) => {
+      wait.promise = promise;
+    };
   });
 }
 

@@ -79,9 +79,8 @@ function follow(Client, { host, calls }) {
   /** The call that query() has just made. @type {Wait | undefined} */
   let made;
 
-  /** @param {any} client @param {any} query Which is being asked for now. */
-  function begin(client, query) {
-    const session = Session.of(client);
+  /** @param {any} client @param {ReturnType<typeof Session.of>} session @param {any} query Which is being asked for now. */
+  function begin(client, session, query) {
     const current = calls.current();
     const turn = session.turn?.giver === current ? session.turn : undefined;
     const work = turn?.waiter.work ?? current;
@@ -124,8 +123,9 @@ function follow(Client, { host, calls }) {
     const queue = queueOf(client);
     if (queue.length === 0) return;
     const last = queue[queue.length - 1];
-    calls.serve(client.connection.stream, Session.of(client).answering); // TLS replaces it.
-    if (Asked.call(last) === undefined) Asked.note(last, begin(client, last));
+    const session = Session.of(client);
+    calls.serve(client.connection.stream, session.answering); // TLS replaces it.
+    if (Asked.call(last) === undefined) Asked.note(last, begin(client, session, last));
   });
   host.glimpse('pg', Client.Query?.prototype, 'handleReadyForQuery', end);
   host.intercept('pg', Client.Query?.prototype, 'handleError', (query, [error]) =>
