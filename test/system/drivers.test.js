@@ -182,6 +182,7 @@ test('stop() puts back all that was changed, and a new start() follows the same 
     const Redis = need('ioredis');
     const classes = [Client, Query, need('pg-pool'), need('knex').Client, Redis, Redis.Command];
     classes.push(need('redis').RedisClientPool, require('node:module'));
+    classes.push(need('knex/lib/dialects/postgres'));
     const look = () => classes.map(({ prototype }) => Object.getOwnPropertyDescriptors(prototype));
     const { isDeepStrictEqual } = require('node:util');
     const original = look();
@@ -202,8 +203,35 @@ test('stop() puts back all that was changed, and a new start() follows the same 
     await pool.end();
     return { during, after };
   });
-  assert.deepEqual(result, { during: Array(8).fill(true), after: Array(8).fill(false) });
+  assert.deepEqual(result, { during: Array(9).fill(true), after: Array(9).fill(false) });
   assertWaited(records, 'again', 'postgres SELECT orders');
+});
+
+test("Knex's first slow query has its exact line while it still waits, with no hook", async () => {
+  const { records, result } = await run(async ({ wp, until }, { urls, options, here }) => {
+    const need = require('node:module').createRequire(here);
+    let hooked = 0;
+    need('../../lib/recorder/host/promises').PromiseEvents.prototype.listen = () => hooked++;
+    wp.start({ ...options, slowMs: 400 });
+    const { ask, close } = need('./database-clients').CLIENTS.knex.open(urls.postgres, 1);
+    await ask('select 1');
+    async function listOrders() {
+      await ask('select pg_sleep(1.5) from orders');
+    }
+    const job = wp.track('job', listOrders);
+    let stuck;
+    await until(async () => {
+      stuck = (await wp.capture({ lastMs: 1 })).stuck?.[0];
+      return stuck?.site;
+    });
+    await job;
+    await wp.stop();
+    await close();
+    return { hooked, stuck };
+  });
+  const [wait] = recordFor(records, 'job').awaits;
+  assert.match(wait.site, /^listOrders /);
+  assert.deepEqual([result.hooked, result.stuck.site, wait.near], [0, wait.site, undefined]);
 });
 
 test("a pool's holders get no scout while only young requests wait for it", async () => {

@@ -94,7 +94,11 @@ const CATALOG = /** @type {const} */ ({
     LOADED,
     'Pools and holders',
   ],
-  knex: ['knex: `acquireConnection`, and listeners on its pool', LOADED, 'Pools and holders'],
+  knex: [
+    'knex: `acquireConnection`, listeners on its pool, and `_query` of its PostgreSQL dialect',
+    LOADED,
+    "Pools, holders, and a query's promise",
+  ],
   undici: ['undici: `dispatch`', LOADED, 'Pools'],
   bullmq: [
     'bullmq: `callProcessJob`, `handleCompleted` and `handleFailed` of `Worker`, and `add` of its queue',

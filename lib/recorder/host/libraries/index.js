@@ -21,6 +21,7 @@ const MODULES = new RegExp(
     redis: '@redis/client/dist/lib/client/(?:commands-queue|pool)',
     mongodb: 'mongodb[^/]*/lib/cmap/connection_pool',
     knex: 'knex/lib/client',
+    knex_pg: 'knex/lib/dialects/postgres/index',
     undici: 'undici/lib/dispatcher/dispatcher-base',
     bullmq: 'bullmq/dist/cjs/classes/(?:worker|async-fifo-queue)',
   })

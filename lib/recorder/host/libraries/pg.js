@@ -94,8 +94,6 @@ function follow(Client, { host, calls }) {
       : calls.begin(work, 'query', describeQuery, client, sql);
     if (!made) return null;
     made.promise = turn?.promise;
-    // Knex marks its connections, and wraps each query's callback in a promise.
-    made.settles = client.__knexUid !== undefined;
     return made;
   }
 
@@ -104,7 +102,7 @@ function follow(Client, { host, calls }) {
     const call = Asked.call(query);
     if (call === undefined) return;
     Asked.note(query, undefined);
-    if (!call?.settles && !call?.promise) calls.enter(call?.work);
+    if (!call?.promise) calls.enter(call?.work);
     if (call) calls.end(call, error);
   }
 

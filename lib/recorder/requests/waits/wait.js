@@ -32,9 +32,7 @@ class Wait {
     this.socket = undefined;
     /** What the caller was given, while it lasts. @type {object | undefined} */
     this.promise = undefined;
-    /** Its reply only settles a promise, so none of the application's callbacks need its context. */
-    this.settles = false;
-    /** How many pieces of such a reply have been read. */
+    /** How many pieces of the reply to that have been read. */
     this.pieces = 0;
     /** Among the family's open calls. @type {Wait | null} */
     this.earlier = null;
