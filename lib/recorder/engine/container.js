@@ -9,7 +9,7 @@ const UNLIMITED = 2 ** 60;
 /** @param {string} file */
 function read(file) {
   try {
-    return fs.readFileSync(file, 'latin1');
+    return fs.readFileSync(file, 'utf8');
   } catch {
     return ''; // It is not Linux, or not this version of cgroups, or not allowed.
   }
