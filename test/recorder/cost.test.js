@@ -119,6 +119,40 @@ test('in an outage few are watched, all are counted, and another label still get
   assert.ok(weight(recordFor(records, 'cart'), 'readCart') > 0);
 });
 
+test('an outage that goes on has a few watched in each round, and keeps its function', {
+  skip,
+}, async () => {
+  const { result, records } = await scenario(async ({ wp, sleep }) => {
+    const { Waits } = require('../../lib/recorder/requests/waits');
+    const { watch } = Waits.prototype;
+    const watchedAt = [];
+    Waits.prototype.watch = function (work, time, crowd) {
+      if (crowd) watchedAt.push(time);
+      return watch.call(this, work, time, crowd);
+    };
+    wp.start({ slowMs: 100, stallMs: false, maxRecordsPerMinute: 1000 });
+    async function listOrders() {
+      await sleep(200);
+    }
+    const asked = [];
+    // Into the second round.
+    while (!(performance.now() > watchedAt[0] + 5500)) {
+      for (let i = 0; i < 5; i++) asked.push(wp.track('orders', listOrders));
+      await sleep(10);
+    }
+    await Promise.all(asked);
+    await wp.stop();
+    return { asked: asked.length, watchedAt };
+  });
+  const { asked, watchedAt } = result;
+  assert.ok(watchedAt.length <= 24, `${watchedAt.length} were watched`);
+  const slow = records.filter(({ label }) => label === 'orders');
+  const late = slow.filter(({ since }) => since > watchedAt[0] + 3500);
+  assert.ok(late.some((record) => weight(record, 'listOrders') > record.ms / 2));
+  const folded = records.flatMap((record) => record.folded ?? []);
+  assert.equal(slow.length + sum(folded.map(({ requests }) => requests)), asked);
+});
+
 test('hooks that listen on the off chance take their share, but far less where that would hear little', () => {
   /** In the last ten of twelve minutes. */
   function heardPerMs(eventsPerMs, vigilFloor) {

@@ -389,8 +389,9 @@ class Workload {
 
   /** A scout is watched even in a crowd. @param {Work} work @param {number} time */
   #watch(work, time) {
-    if (this.waits && (work.family?.watch || this.#crowds.admits(work, time)))
-      this.waits.watch(work, time, this.#crowds.has(work));
+    if (!this.waits) return;
+    const crowd = this.#crowds.of(work, time);
+    if (work.family?.watch || !crowd || crowd.admits(time)) this.waits.watch(work, time, crowd);
   }
 
   /**

@@ -9,6 +9,7 @@ const { PENDING, REJECTED } = require('./line');
 const { Notebook } = require('./notebook');
 const { holdersOf } = require('./pools');
 const { Scouts } = require('./scouts');
+const { OFF_CHANCE } = require('./spells');
 const { Stacks } = require('./stacks');
 const { stackOf, storyOf } = require('./story');
 const { isSure, openWait, unfinishedWait, withUnfinished } = require('./unfinished');
@@ -17,6 +18,7 @@ const { Watch } = require('./watch');
 const { Watcher } = require('./watcher');
 const { CLIENT } = require('./words');
 
+/** @import { Crowd } from '../crowds' */
 /** @import { Group } from '../situation' */
 /** @import { Ending, Work } from '../work' */
 
@@ -83,8 +85,8 @@ class Waits {
     this.#tune(work.start);
   }
 
-  /** @param {Work} work Now old. @param {number} time @param {boolean} standsForCrowd */
-  watch(work, time, standsForCrowd) {
+  /** @param {Work} work Now old. @param {number} time @param {Crowd | undefined} crowd */
+  watch(work, time, crowd) {
     const { age } = work;
     if (!age || age.slowMs === false) return;
     if (this.#watched.size >= this.#maxFamilies && !work.family?.watch) return;
@@ -93,7 +95,7 @@ class Waits {
     const { watch } = family;
     age.watched = true;
     watch.members++;
-    watch.standsForCrowd = standsForCrowd;
+    watch.crowd = crowd;
     watch.slowMs = Math.min(watch.slowMs, Math.max(age.slowMs, 1));
     watch.since = Math.min(watch.since, time);
     this.#watched.add(family);
@@ -186,8 +188,14 @@ class Waits {
       return story;
     };
     if (work.parent || unwatched) return tell;
+    const { places, waitedMs } = tell();
+    const [place] = places;
+    const crowd = family?.watch?.crowd;
+    if (crowd && place?.site && waitedMs >= (until - since) / 2) {
+      this.#endRound(crowd, work);
+      return tell;
+    }
     // Only a scout can do better for the next one.
-    const [place] = tell().places;
     const isNearEnough = !place?.near || until < this.#sparingUntil;
     const isExact =
       place &&
@@ -195,6 +203,19 @@ class Waits {
         place.what?.startsWith('client '));
     if (!isExact && work.ranUs < (until - since) * 500) this.#wantScout(work, label, until);
     return tell;
+  }
+
+  /** The others that were watched for it now have nothing to add. @param {Crowd} crowd @param {Work} teller */
+  #endRound(crowd, teller) {
+    crowd.endRound();
+    for (const family of this.#watched) {
+      const { root, watch } = family;
+      if (watch?.crowd !== crowd || watch.awaits || family.open > 1 || root === teller) continue;
+      if (root.age?.watched) this.unwatch(root);
+      if (watch.members > 0) continue;
+      this.#table.setWaiting(root.slot, '');
+      family.watch = null;
+    }
   }
 
   /** @param {Work} work @param {string} label @param {number} time */
@@ -231,7 +252,8 @@ class Waits {
       if (call.kind === 'pool') call.found.holders = this.#holdersOf(call, time);
     }
     const movedAt = family.waits.at(-1)?.until ?? root.start;
-    const stuckMs = watch.slowMs * (call && isSure(call) && time < this.#sparingUntil ? 4 : 1);
+    const mayWait = watch.crowd || (call && isSure(call) && time < this.#sparingUntil);
+    const stuckMs = watch.slowMs * (mayWait ? 4 : 1);
     if (watch.hasAskedForScout || watch.awaits || time - movedAt < stuckMs) return;
     watch.hasAskedForScout = true;
     if (!call?.findings?.stack) this.scouts.want(root, cut(root.name()));
@@ -290,17 +312,18 @@ class Waits {
 
   /**
    * Only hooks can hear the end of a wait that is no call. The nearer a request is to being slow, the
-   * more of their budget it may use. One that has been silent for very long may stay so.
+   * more of their budget it may use. One that has been silent for very long may stay so, and of a
+   * crowd only the end need be heard.
    * @param {Family} family @param {Watch} watch @param {number} time
    */
   #askForVigil(family, watch, time) {
     const { call, root } = family;
     if (watch.members === 0 || (call && isSure(call)) || watch.cloggedAt) return;
     const age = (time - root.start) / watch.slowMs;
-    if (call && age < this.#spells.leastAge) return;
+    if (age < (watch.crowd ? 1 : call ? this.#spells.leastAge : 0)) return;
     const silence = (time - (family.waits.at(-1)?.until ?? root.start)) / watch.slowMs;
-    const isUrgent = age >= 0.75 && !watch.standsForCrowd;
-    const floor = call || age < 0.25 || silence > 4 ? 0.75 : isUrgent ? 0 : 0.4;
+    const urgent = watch.crowd ? 0.2 : 0;
+    const floor = call || age < 0.25 || silence > 4 ? 0.75 : age >= 0.75 ? urgent : OFF_CHANCE;
     if (floor < 0.75 && !this.#spells.events.on && age > 1) family.coarse = true;
     this.#spells.vigilFloor = Math.min(this.#spells.vigilFloor, floor);
   }

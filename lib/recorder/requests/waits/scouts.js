@@ -93,6 +93,11 @@ class Scouts {
   /** @param {Work} example @param {string} label */
   want(example, label) {
     if (this.#labels.has(label)) return;
+    // Those that went out after it began have yet to tell.
+    const out = [...this.open].filter(
+      ([scout, its]) => its === label && scout.start > example.start,
+    );
+    if (out.length >= SCOUTS_PER_LABEL) return;
     if (this.#labels.size >= MAX_WANTED)
       this.#labels.delete(this.#labels.keys().next().value ?? '');
     this.#labels.set(label, {

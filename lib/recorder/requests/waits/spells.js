@@ -22,6 +22,9 @@ const WAKE_EPISODES = 3;
 /** A vigil begins only with this much to spare, since each change has a cost. */
 const HEADROOM = 0.15;
 
+/** A vigil with this floor or more is for a request that will most likely prove fast. */
+const OFF_CHANCE = 0.4;
+
 /** Four times what the budget earns. */
 const FAR_TOO_MANY_EVENTS_PER_MS = (4 * SHARE) / EVENT_MS;
 
@@ -106,7 +109,7 @@ class Spells {
         this.#budget.level(time) > this.vigilFloor + (on ? 0 : HEADROOM));
     if (wanted === on) return;
     const most = Math.max((time - this.onSince) * FAR_TOO_MANY_EVENTS_PER_MS, EVENTS_PER_CHECK);
-    if (on && this.#heard > most && this.vigilFloor > 0 && this.vigilFloor < Infinity)
+    if (on && this.#heard > most && this.vigilFloor >= OFF_CHANCE && this.vigilFloor < Infinity)
       this.#budget.ration(this.vigilFloor, time);
     this.#heard = 0;
     this.#budget.spend(SWITCH_MS);
@@ -117,4 +120,4 @@ class Spells {
   }
 }
 
-module.exports = { Spells };
+module.exports = { OFF_CHANCE, Spells };

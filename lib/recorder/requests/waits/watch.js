@@ -12,8 +12,8 @@ class Watch {
   slowMs = Infinity;
   /** When it was found old. */
   since = Infinity;
-  /** Many like it are slow, so missing its wake loses little. */
-  standsForCrowd = false;
+  /** The many slow ones that it stands for. @type {import('../crowds').Crowd | undefined} */
+  crowd;
 
   /** The episode in which it last woke, and the callback. */
   episode = 0;

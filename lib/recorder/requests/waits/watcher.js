@@ -24,6 +24,8 @@ const LONGEST_CAPTURE_MS = 0.5;
 const SPARE_REST_MS = 100;
 const FAR_TOO_MANY_CALLS = 50;
 
+const FEW_WAITS = 8;
+
 /** How long after a call's end its driver may settle the promise, in another callback. */
 const SETTLING_MS = 5;
 
@@ -330,7 +332,11 @@ class Watcher {
       family.waits.at(-2)?.kind !== 'pool'
     )
       return false;
-    if (ms < watch.slowMs / 8 && !standsForRest(++watch.wakes)) return false;
+    if (ms < watch.slowMs / 8) {
+      // In a crowd only the cause matters, which a few short waits are not.
+      if (watch.crowd && family.waits.length <= FEW_WAITS) return false;
+      if (!standsForRest(++watch.wakes)) return false;
+    }
     const age = (time - family.root.start) / watch.slowMs;
     if (age < this.spells.leastAge) return false;
     const floor = age < 0.75 ? 0.5 : ms >= watch.slowMs / 2 ? -0.5 : 0;
