@@ -126,9 +126,9 @@ test('an outage that goes on has a few watched in each round, and keeps its func
     const { Waits } = require('../../lib/recorder/requests/waits');
     const { watch } = Waits.prototype;
     const watchedAt = [];
-    Waits.prototype.watch = function (work, time, crowd) {
-      if (crowd) watchedAt.push(time);
-      return watch.call(this, work, time, crowd);
+    Waits.prototype.watch = function (work, time, round) {
+      if (round) watchedAt.push(time);
+      return watch.call(this, work, time, round);
     };
     wp.start({ slowMs: 100, stallMs: false, maxRecordsPerMinute: 1000 });
     async function listOrders() {

@@ -3,7 +3,7 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const { detailsOf } = require('../../lib/recorder/engine/details');
-const { Crowd, Crowds } = require('../../lib/recorder/requests/crowds');
+const { Crowds } = require('../../lib/recorder/requests/crowds');
 const { Incidents } = require('../../lib/recorder/triggers/incidents');
 const { madeUpClock } = require('../support/clock');
 const { sum } = require('../support/log');
@@ -270,25 +270,30 @@ test("an unwatched request is counted as like its label's last wait, unless it s
   assert.equal(logged[1].folded[0].like, 'r-1');
 });
 
-test('of a crowd ten are watched in a round, of other labels all, and all again once it is over', () => {
+test('of a crowd ten a second are watched, of other labels all, and all again once it is over', () => {
   const crowds = new Crowds();
-  const admits = (label, time) => crowds.of({ name: () => label }, time)?.admits(time) ?? true;
+  const admits = (label, time) => crowds.roundOf({ name: () => label }, time)?.admits(time) ?? true;
   const watched = (label, from) =>
     Array.from({ length: 1000 }).filter((_, ms) => admits(label, from + ms)).length;
   for (let i = 0; i < 249; i++) crowds.add('orders', 0);
   assert.equal(watched('orders', 0), 1000);
   crowds.add('orders', 1000);
   assert.deepEqual([watched('orders', 1000), watched('cart', 2000)], [10, 1000]);
-  assert.deepEqual([watched('orders', 3000), watched('orders', 5000)], [0, 10]);
+  assert.equal(watched('orders', 5000), 10);
   assert.equal(watched('orders', 10_000), 1000);
 });
 
-test("a crowd's round ends once one of them has told the cause", () => {
-  const crowd = new Crowd();
-  assert.deepEqual([crowd.admits(0), crowd.admits(100)], [true, true]);
-  crowd.endRound();
+test('once one of a crowd has told the cause, no more are watched until the next round', () => {
+  const crowds = new Crowds();
+  const roundAt = (time) => crowds.roundOf({ name: () => 'orders' }, time);
+  for (let i = 0; i < 250; i++) crowds.add('orders', 0);
+  const first = roundAt(0);
+  first.end();
   assert.deepEqual(
-    [crowd.admits(200), crowd.admits(3999), crowd.admits(4000)],
+    [200, 3999, 4000].map((time) => roundAt(time).admits(time)),
     [false, false, true],
   );
+  // One that waited for longer than a round ends only its own.
+  first.end();
+  assert.equal(roundAt(4100).admits(4100), true);
 });

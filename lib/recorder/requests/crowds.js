@@ -6,39 +6,36 @@ const WINDOW_MS = 5000;
 const CROWD = 250;
 const MAX_LABELS = 1000;
 
-/** A round watches so many, this far apart. It is well within the time for which a cause is lent. */
+/** Well within the time for which incidents.js lends a label's cause to its other requests. */
 const ROUND_MS = 4000;
-const PER_ROUND = 10;
 const GAP_MS = 100;
 
-class Crowd {
-  #roundAt = -Infinity;
+/** Watches one of a crowd now and then, until one has told what holds them. */
+class Round {
   #nextAt = -Infinity;
-  #left = 0;
+
+  /** @param {number} since */
+  constructor(since) {
+    this.since = since;
+  }
 
   /** Whether to watch one more. @param {number} time */
   admits(time) {
-    if (time - this.#roundAt >= ROUND_MS) {
-      this.#roundAt = time;
-      this.#left = PER_ROUND;
-    }
-    if (this.#left === 0 || time < this.#nextAt) return false;
-    this.#left--;
+    if (time < this.#nextAt) return false;
     this.#nextAt = time + GAP_MS;
     return true;
   }
 
-  /** One has told what holds them. */
-  endRound() {
-    this.#left = 0;
+  end() {
+    this.#nextAt = Infinity;
   }
 }
 
 class Crowds {
   /** Slow requests in this window. @type {Map<string, number>} */
   #counts = new Map();
-  /** @type {Map<string, Crowd>} */
-  #crowds = new Map();
+  /** The latest of each crowd. @type {Map<string, Round>} */
+  #rounds = new Map();
   #windowAt = 0;
 
   /** @param {string} label Of a slow request. @param {number} time */
@@ -46,24 +43,28 @@ class Crowds {
     this.#roll(time);
     const count = (this.#counts.get(label) ?? 0) + 1;
     if (count > 1 || this.#counts.size < MAX_LABELS) this.#counts.set(label, count);
-    if (count === CROWD && !this.#crowds.has(label)) this.#crowds.set(label, new Crowd());
+    if (count === CROWD && !this.#rounds.has(label)) this.#rounds.set(label, new Round(time));
   }
 
-  /** @param {{ name(): string }} work Is named only while there is a crowd. @param {number} time */
-  of(work, time) {
+  /** If it is one of a crowd. @param {{ name(): string }} work Is named only while there is one. @param {number} time */
+  roundOf(work, time) {
     this.#roll(time);
-    return this.#crowds.size > 0 ? this.#crowds.get(work.name()) : undefined;
+    if (this.#rounds.size === 0) return undefined;
+    const label = work.name();
+    const last = this.#rounds.get(label);
+    if (last && time - last.since >= ROUND_MS) this.#rounds.set(label, new Round(time));
+    return this.#rounds.get(label);
   }
 
   /** @param {number} time */
   #roll(time) {
     const windows = (time - this.#windowAt) / WINDOW_MS;
     if (windows < 1) return;
-    for (const label of this.#crowds.keys())
-      if ((this.#counts.get(label) ?? 0) < CROWD * windows) this.#crowds.delete(label);
+    for (const label of this.#rounds.keys())
+      if ((this.#counts.get(label) ?? 0) < CROWD * windows) this.#rounds.delete(label);
     this.#counts.clear();
     this.#windowAt = time;
   }
 }
 
-module.exports = { Crowd, Crowds };
+module.exports = { Crowds, Round };

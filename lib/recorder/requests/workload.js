@@ -390,8 +390,8 @@ class Workload {
   /** A scout is watched even in a crowd. @param {Work} work @param {number} time */
   #watch(work, time) {
     if (!this.waits) return;
-    const crowd = this.#crowds.of(work, time);
-    if (work.family?.watch || !crowd || crowd.admits(time)) this.waits.watch(work, time, crowd);
+    const round = this.#crowds.roundOf(work, time);
+    if (work.family?.watch || !round || round.admits(time)) this.waits.watch(work, time, round);
   }
 
   /**

@@ -18,7 +18,7 @@ const { Watch } = require('./watch');
 const { Watcher } = require('./watcher');
 const { CLIENT } = require('./words');
 
-/** @import { Crowd } from '../crowds' */
+/** @import { Round } from '../crowds' */
 /** @import { Group } from '../situation' */
 /** @import { Ending, Work } from '../work' */
 
@@ -85,8 +85,8 @@ class Waits {
     this.#tune(work.start);
   }
 
-  /** @param {Work} work Now old. @param {number} time @param {Crowd | undefined} crowd */
-  watch(work, time, crowd) {
+  /** @param {Work} work Now old. @param {number} time @param {Round | undefined} round */
+  watch(work, time, round) {
     const { age } = work;
     if (!age || age.slowMs === false) return;
     if (this.#watched.size >= this.#maxFamilies && !work.family?.watch) return;
@@ -95,7 +95,7 @@ class Waits {
     const { watch } = family;
     age.watched = true;
     watch.members++;
-    watch.crowd = crowd;
+    watch.round = round;
     watch.slowMs = Math.min(watch.slowMs, Math.max(age.slowMs, 1));
     watch.since = Math.min(watch.since, time);
     this.#watched.add(family);
@@ -190,9 +190,9 @@ class Waits {
     if (work.parent || unwatched) return tell;
     const { places, waitedMs } = tell();
     const [place] = places;
-    const crowd = family?.watch?.crowd;
-    if (crowd && place?.site && waitedMs >= (until - since) / 2) {
-      this.#endRound(crowd, work);
+    const round = family?.watch?.round;
+    if (round && place?.site && waitedMs >= (until - since) / 2) {
+      this.#endRound(round, work);
       return tell;
     }
     // Only a scout can do better for the next one.
@@ -205,12 +205,12 @@ class Waits {
     return tell;
   }
 
-  /** The others that were watched for it now have nothing to add. @param {Crowd} crowd @param {Work} teller */
-  #endRound(crowd, teller) {
-    crowd.endRound();
+  /** The others that were watched in it now have nothing to add. @param {Round} round @param {Work} teller */
+  #endRound(round, teller) {
+    round.end();
     for (const family of this.#watched) {
       const { root, watch } = family;
-      if (watch?.crowd !== crowd || watch.awaits || family.open > 1 || root === teller) continue;
+      if (watch?.round !== round || watch.awaits || family.open > 1 || root === teller) continue;
       if (root.age?.watched) this.unwatch(root);
       if (watch.members > 0) continue;
       this.#table.setWaiting(root.slot, '');
@@ -252,7 +252,7 @@ class Waits {
       if (call.kind === 'pool') call.found.holders = this.#holdersOf(call, time);
     }
     const movedAt = family.waits.at(-1)?.until ?? root.start;
-    const mayWait = watch.crowd || (call && isSure(call) && time < this.#sparingUntil);
+    const mayWait = watch.round || (call && isSure(call) && time < this.#sparingUntil);
     const stuckMs = watch.slowMs * (mayWait ? 4 : 1);
     if (watch.hasAskedForScout || watch.awaits || time - movedAt < stuckMs) return;
     watch.hasAskedForScout = true;
@@ -320,9 +320,13 @@ class Waits {
     const { call, root } = family;
     if (watch.members === 0 || (call && isSure(call)) || watch.cloggedAt) return;
     const age = (time - root.start) / watch.slowMs;
-    if (age < (watch.crowd ? 1 : call ? this.#spells.leastAge : 0)) return;
+    if (call && age < this.#spells.leastAge) return;
+    if (watch.round && age < 1) {
+      family.coarse ||= !call;
+      return;
+    }
     const silence = (time - (family.waits.at(-1)?.until ?? root.start)) / watch.slowMs;
-    const urgent = watch.crowd ? 0.2 : 0;
+    const urgent = watch.round ? 0.2 : 0;
     const floor = call || age < 0.25 || silence > 4 ? 0.75 : age >= 0.75 ? urgent : OFF_CHANCE;
     if (floor < 0.75 && !this.#spells.events.on && age > 1) family.coarse = true;
     this.#spells.vigilFloor = Math.min(this.#spells.vigilFloor, floor);

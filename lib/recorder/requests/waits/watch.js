@@ -12,8 +12,8 @@ class Watch {
   slowMs = Infinity;
   /** When it was found old. */
   since = Infinity;
-  /** The many slow ones that it stands for. @type {import('../crowds').Crowd | undefined} */
-  crowd;
+  /** Only if it stands for a crowd. @type {import('../crowds').Round | undefined} */
+  round;
 
   /** The episode in which it last woke, and the callback. */
   episode = 0;

@@ -24,6 +24,7 @@ const LONGEST_CAPTURE_MS = 0.5;
 const SPARE_REST_MS = 100;
 const FAR_TOO_MANY_CALLS = 50;
 
+/** With more than this, a request may be in a loop. */
 const FEW_WAITS = 8;
 
 /** How long after a call's end its driver may settle the promise, in another callback. */
@@ -334,7 +335,7 @@ class Watcher {
       return false;
     if (ms < watch.slowMs / 8) {
       // In a crowd only the cause matters, which a few short waits are not.
-      if (watch.crowd && family.waits.length <= FEW_WAITS) return false;
+      if (watch.round && family.waits.length <= FEW_WAITS) return false;
       if (!standsForRest(++watch.wakes)) return false;
     }
     const age = (time - family.root.start) / watch.slowMs;
