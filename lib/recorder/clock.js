@@ -1,28 +1,23 @@
 // The real clock and timers, even if a test library has put fakes in their place, before or after
-// this file was loaded. A fake is told by what it does.
+// this file was loaded.
 
 const { performance } = require('node:perf_hooks');
 const timers = require('node:timers');
 
-const { nodeTiming } = performance;
-
-/** `performance.now()`, by a way that no fake takes over. */
-const uptimeMs = () => nodeTiming.duration;
+/** The function behind `performance.now()`. No fake takes this over, and it checks no receiver. */
+const now = /** @type {() => number} */ (
+  Object.getOwnPropertyDescriptor(performance.nodeTiming, 'duration')?.get
+);
 
 /** When `performance.now()` was 0, in nanoseconds on another clock. @param {() => bigint} readClock */
 function originOn(readClock) {
   const readings = Array.from({ length: 5 }, () => {
-    const ms = uptimeMs();
+    const ms = now();
     return readClock() - BigInt(Math.round(ms * 1e6));
   });
   // Whatever came between the two calls made a reading too large.
   return readings.sort((a, b) => Number(a - b))[0];
 }
-
-const givenNow = performance.now.bind(performance);
-
-/** A fake clock is not between two readings of the real one. @type {() => number} */
-const now = uptimeMs() <= givenNow() && givenNow() <= uptimeMs() ? givenNow : uptimeMs;
 
 /** @typedef {(callback: () => void, ms: number) => NodeJS.Timeout} SetTimeout */
 

@@ -57,5 +57,10 @@ describe('with fakes in place', { concurrency: 3 }, () => {
 
 test("with none, requests are timed by Node's fastest clock", () => {
   const clock = require('../../lib/recorder/clock');
-  assert.deepEqual([clock.now.name, clock.setTimeout], ['bound now', setTimeout]);
+  const readings = [performance.now(), clock.now(), performance.now()];
+  assert.deepEqual(
+    readings,
+    readings.toSorted((a, b) => a - b),
+  );
+  assert.deepEqual([clock.now.name, clock.setTimeout], ['now', setTimeout]);
 });

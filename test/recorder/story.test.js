@@ -127,7 +127,7 @@ test('a rationed budget earns its reserve back in full, the rest slowly, and all
 test('where requests take 100 to 300 ms, a quiet server watches all and a busy one next to none', () => {
   /** In the second of two minutes. */
   function watchedPerSecond(perSecond) {
-    const patience = new Patience();
+    const patience = new Patience(true);
     patience.expect(500);
     let watched = 0;
     for (let i = 1; i <= 120 * perSecond; i++) {

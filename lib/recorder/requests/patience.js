@@ -5,6 +5,8 @@
 // off, so a busy server has the more patience.
 
 const SHARE = 1 / 16;
+/** With no attribution, old requests are looked at only to time an abort. */
+const UNATTRIBUTED_SHARE = 1 / 4;
 const LEAST_SWEEP_MS = 5;
 const MOST_SWEEP_MS = 100;
 const MOST_SHARE = 0.7;
@@ -25,12 +27,18 @@ class Patience {
   #fallenAt = 0;
   /** About how many requests began in the last second. */
   #recent = 0;
+  #share;
+
+  /** @param {boolean} attribute */
+  constructor(attribute) {
+    this.#share = attribute ? SHARE : UNATTRIBUTED_SHARE;
+  }
 
   /** Returns whether sweeps must now come sooner. @param {number} slowMs A threshold in use. */
   expect(slowMs) {
     const before = this.sweepMs;
     this.#lowestMs = Math.min(this.#lowestMs, slowMs);
-    this.sweepMs = Math.min(before, Math.max(slowMs * SHARE, LEAST_SWEEP_MS));
+    this.sweepMs = Math.min(before, Math.max(slowMs * this.#share, LEAST_SWEEP_MS));
     this.#set(this.sweepMs < before ? 0 : this.oldMs);
     return this.sweepMs < before;
   }

@@ -60,7 +60,7 @@ class Workload {
 
   /** In no order. @type {Work[]} */
   #open = [];
-  #patience = new Patience();
+  #patience;
   #crowds = new Crowds();
   /** A request that takes less than this needs no second look at its end. */
   #notableMs;
@@ -112,6 +112,7 @@ class Workload {
       this.#memorableMs,
       2 * settings.intervalMs,
     );
+    this.#patience = new Patience(settings.attribute);
     this.#patience.expect(this.#thresholds.leastMs);
   }
 
