@@ -37,8 +37,6 @@ class Conversation {
     this.call = undefined;
     /** The same, from a driver that knows better than the writes tell. @type {(() => Wait | undefined) | undefined} */
     this.answering = undefined;
-    /** Whoever opened it has ended, so its reads are nobody's unless they are given away. */
-    this.isOrphan = false;
     /** Whether more than one request has written to it. */
     this.isShared = false;
     this.mixedUntil = 0;
@@ -62,9 +60,7 @@ class Sockets {
   listener;
   /** Whether it wants to hear of `answering`. */
   watching = false;
-  /** Whether it wants to hear even of the reads that change nothing. */
-  hearsAll = false;
-  /** The outbound socket whose read it heard of last. @type {Socket | undefined} */
+  /** The outbound socket that read last. @type {Socket | undefined} */
   lastRead;
 
   /** The sockets whose writes are being looked at, by handle. @type {WeakMap<object, Socket>} */
@@ -117,34 +113,21 @@ class Sockets {
 
   /** @param {any} socket */
   #onActivity(socket) {
-    const conversation = conversations.get(socket);
-    if (!conversation?.answering || conversation.sockets !== this) return this.#onUntold(socket);
-    if (socket.writableLength > 0) return;
+    if (socket._isStdio || socket.connecting) return;
+    const writes = socket.writableLength > 0;
+    const conversation = this.#conversationOf(socket);
+    if (!conversation.answering) return this.#onUntold(socket, conversation, writes);
+    if (writes) return;
     const call = conversation.answering();
     if (call) call.socket = socket;
-    // Entering costs more than all else here. A promise's job has its context anyway, and one piece
-    // of a reply is too little work to matter, unless it would be put down to somebody else.
-    const isSlight =
-      call?.promise && call.pieces++ === 0 && conversation.isOrphan && !call.work.family?.watch;
-    if (!isSlight) this.#onToldRead(socket, conversation, call);
-    else if (this.hearsAll) this.#tell(socket, call.work, call, conversation.readAt);
-  }
-
-  /** @param {Socket} socket @param {Conversation} conversation @param {Wait | undefined} call */
-  #onToldRead(socket, conversation, call) {
-    if (socket.connecting) return;
-    conversation.isOrphan ||= !this.#owners.current();
     this.#onRead(socket, call?.work, call, conversation.readAt);
     if (call?.until !== 0) conversation.readAt = now();
   }
 
-  /** @param {any} socket */
-  #onUntold(socket) {
-    if (socket._isStdio || socket.connecting) return;
-    const conversation = this.#conversationOf(socket);
+  /** @param {any} socket @param {Conversation} conversation @param {boolean} writes */
+  #onUntold(socket, conversation, writes) {
     const { bytesRead } = socket;
-    if (bytesRead === conversation.bytesRead && socket.writableLength > 0)
-      return this.#onWrite(socket, conversation);
+    if (bytesRead === conversation.bytesRead && writes) return this.#onWrite(socket, conversation);
     // With no new bytes, it is the end that was read.
     if (
       bytesRead === conversation.bytesRead &&
@@ -163,12 +146,10 @@ class Sockets {
   /** @param {Socket} socket @param {Work | undefined} served @param {Wait | undefined} call @param {number} from */
   #onRead(socket, served, call, from) {
     const work = nearestOpen(served);
-    this.#owners.enter(work);
-    this.#tell(socket, work, call, from);
-  }
-
-  /** @param {Socket} socket @param {Work | undefined} work @param {Wait | undefined} call @param {number} from */
-  #tell(socket, work, call, from) {
+    // Entering costs more than all else here. A promise's job has its context anyway, and one piece
+    // of a reply is too little work to matter, unless it would be put down to somebody else.
+    if (!call?.promise || call.pieces++ > 0 || work?.family?.watch || this.#owners.current())
+      this.#owners.enter(work);
     this.lastRead = socket;
     this.listener?.read(work, socket, call, from);
   }

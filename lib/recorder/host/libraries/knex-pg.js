@@ -12,7 +12,7 @@ function follow({ prototype }, { host, calls }) {
     },
   );
 
-  // intercept() costs several times as much. Only the error for an empty query shows this frame.
+  // intercept() would add a Proxy to each query. Only the error for an empty query shows this frame.
   /** @this {unknown} @param {[connection: object, query: unknown]} args */
   function _query(...args) {
     const promise = original.apply(this, args);

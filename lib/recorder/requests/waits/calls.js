@@ -7,7 +7,6 @@ const { Wait } = require('./wait');
 const { describeExchange, noteSent } = require('./wire');
 
 /** @import { Work } from '../work' */
-/** @import { Line } from './line' */
 /** @import { Describe, Kind } from './wait' */
 
 /** Getting a connection that was at hand is no wait. */
@@ -29,10 +28,10 @@ const isTimeOut = (error) =>
   );
 
 class Calls {
+  /** Lines whose calls end when their promises settle. @type {Set<import('./line').Line>} */
+  lines = new Set();
   /** A wait for a pool that has just ended, whose call is about to be made from another context. @type {Wait | undefined} */
   handedOver;
-  /** Those whose calls end when their promises settle. @type {Set<Line>} */
-  #lines = new Set();
   #owners;
   #sockets;
   #watcher;
@@ -51,7 +50,7 @@ class Calls {
     this.#notebook = notebook;
     const poll = host.guard(() => {
       this.#isPolling = false;
-      for (const line of this.#lines) line.poll(sockets.lastRead);
+      for (const line of this.lines) line.poll(sockets.lastRead);
     });
     // A stream may hand its data over in a tick of its own. The next still comes before any promise job.
     const pollNext = () => process.nextTick(poll);
@@ -66,7 +65,7 @@ class Calls {
       read: (work, socket, call, from) => {
         if (call?.kind === 'socket') this.end(call);
         else if (work?.family?.watch) watcher.onRead(work, socket, call, from);
-        if (!sockets.hearsAll || this.#isPolling) return;
+        if (this.lines.size === 0 || this.#isPolling) return;
         this.#isPolling = true;
         process.nextTick(pollNext);
       },
@@ -94,13 +93,6 @@ class Calls {
     this.#sockets.serve(socket, answering);
   }
 
-  /** Whether to poll a line after each read of any socket. @param {Line} line @param {boolean} polled */
-  setPolled(line, polled) {
-    if (polled) this.#lines.add(line);
-    else this.#lines.delete(line);
-    this.#sockets.hearsAll = this.#lines.size > 0;
-  }
-
   /**
    * Call it where the caller makes the call. Returns nothing for one that is nobody's.
    * @param {Work | undefined} work Usually current().
@@ -126,9 +118,8 @@ class Calls {
     const ms = call.until - call.from;
     if (call.kind === 'pool' && ms < LEAST_POOL_MS && !family.call) return;
     if (error && isTimeOut(error)) call.found.timedOut = true;
-    const sent = /** @type {ArrayLike<unknown> | undefined} */ (call.detail);
-    const isLarge = typeof sent !== 'function' && (sent?.length ?? 0) > MAX_KEPT_LENGTH;
-    if (isLarge || family.waits.length > MAX_KEPT_WAITS) void call.what;
+    const length = /** @type {ArrayLike<unknown> | undefined} */ (call.detail)?.length ?? 0;
+    if (length > MAX_KEPT_LENGTH || family.waits.length > MAX_KEPT_WAITS) void call.what;
     this.#notebook.add(family, call);
     if (family.watch || ms >= LONG_MS) this.#watcher.onCallEnd(call);
   }

@@ -34,7 +34,7 @@ class Line {
     if (command.promise) {
       // Without a connection nothing is read, and the commands that fail meanwhile must not pile up.
       if (this.#commands.size % 64 === 63) this.poll(undefined);
-      this.#calls.setPolled(this, true);
+      this.#calls.lines.add(this);
     }
     if (command.call) command.call.promise ??= command.promise;
     this.#commands.add(command);
@@ -43,7 +43,7 @@ class Line {
 
   /** Its call goes on, on another line or none. @param {Command} command */
   leave(command) {
-    if (this.#commands.delete(command) && this.isEmpty) this.#calls.setPolled(this, false);
+    if (this.#commands.delete(command) && this.isEmpty) this.#calls.lines.delete(this);
   }
 
   /** @param {Command} command @param {unknown} [error] */
