@@ -93,25 +93,26 @@ const OTHERS = {
     await sleep(20);
     return blockLoop(ms);
   },
-  /** It has used every connection, and stays open while another request does. */
+  /** It has used every connection, stays open while another request does, and tells how long that took. */
   async previous({ main, questions }, _ms, res) {
     await Promise.all([1, 2, 3, 4].map(() => main.ask(questions.quick())));
     res.flushHeaders();
-    await once(events, 'answered');
-    return null;
+    const [ms] = await once(events, 'answered');
+    return { ms };
   },
 };
 
 const server = http.createServer(async (req, res) => {
+  const from = now();
   const { pathname, searchParams } = new URL(req.url, 'http://test');
   const { driver, ms, label } = Object.fromEntries(searchParams);
   const name = pathname.slice(1);
   const victim = VICTIMS[name];
-  // Once the driver's parser is optimized, a large result can take less than the others' limit.
-  annotate(req, victim ? { label, slowMs: name === 'large' ? 20 : undefined } : { slowMs: false });
+  annotate(req, victim ? { label } : { slowMs: false });
+  // Neighbours and collections can run between the query's end and the response's.
+  if (victim) res.on('finish', () => events.emit('answered', now() - from));
   if (!opened.has(driver)) opened.set(driver, await open(driver));
   const result = await (victim ?? OTHERS[name])(opened.get(driver), Number(ms), res);
   res.end(JSON.stringify(result));
-  if (victim) events.emit('answered');
 });
 server.listen(0, '127.0.0.1', () => console.log(`port ${server.address().port}.`));

@@ -80,10 +80,10 @@ const sqlQuestions = (sleep, numbers) => ({
 const THREE_MS_OF_LUA = `local function now() local t = redis.call('time') return t[1] * 1e6 + t[2] end
 local start = now() while now() - start < 3000 do end`;
 
-/** What to ask each service. */
+/** What to ask each service. A large result takes so long that one sample is well under a tenth of it. */
 const QUESTIONS = {
-  postgres: sqlQuestions('pg_sleep', 'generate_series(1, 200000) n'),
-  mysql: sqlQuestions('sleep', '(select seq n from seq_1_to_200000) s'),
+  postgres: sqlQuestions('pg_sleep', 'generate_series(1, 600000) n'),
+  mysql: sqlQuestions('sleep', '(select seq n from seq_1_to_1200000) s'),
   redis: {
     quick: () => ['GET', 'secret'],
     slow: (ms) => ['BLPOP', 'secret', String(ms / 1000)],

@@ -45,7 +45,7 @@ before(async () => {
   }
   await admins.redis.ask([
     'EVAL',
-    "for n = 1, 500000 do redis.call('rpush', 'numbers', n) end",
+    "for n = 1, 1500000 do redis.call('rpush', 'numbers', n) end",
     '0',
   ]);
 
@@ -214,8 +214,8 @@ const INCIDENTS = {
 
   async 'a large result'(visitor) {
     const previous = await visitor.send('previous');
-    const { record, verdict, ms } = await visitor.suffer('large');
-    await previous.json();
+    const { record, verdict } = await visitor.suffer('large');
+    const { ms } = await previous.json();
     const detail = visitor.service === 'redis' ? 'LRANGE' : 'SELECT orders';
     const waited = weight(record, '[waiting]', `[${visitor.address} ${detail}]`);
     const others = weightOf(record, /^\[other /);
