@@ -328,33 +328,47 @@ test('a listener that throws costs one warning, and nothing else', async () => {
 });
 
 test('track passes results and errors through, and logs what was slow', async () => {
-  const read = startLogging({ slowMs: 60_000 });
+  // Each has a run to itself, since calls that one long turn holds up share a record.
+  async function logged(act) {
+    const read = startLogging({ slowMs: 60_000 });
+    await act();
+    await wp.stop();
+    return read().map(({ trigger, label, tags }) => [trigger, label, tags]);
+  }
   const error = new Error('failed');
   const lazy = Object.fromEntries([['then', () => assert.fail('must not be started')]]);
   const fail = () => {
     throw error;
   };
-  assert.equal(
-    wp.track('fast', () => lazy),
-    lazy,
+
+  const fast = await logged(() => {
+    assert.equal(
+      wp.track('fast', () => lazy),
+      lazy,
+    );
+    assert.equal(wp.track('fast', () => Object.assign(Promise.resolve(), { child: 7 })).child, 7);
+    return sleep(1);
+  });
+  assert.deepEqual(fast, []);
+
+  const resolved = await logged(async () => {
+    const options = { slowMs: 20, tags: { id: 1 } };
+    assert.equal(await wp.track('async', () => sleep(30, 'done'), options), 'done');
+  });
+  assert.deepEqual(resolved, [['slow', 'async', { id: 1 }]]);
+
+  const thrown = await logged(() =>
+    assert.throws(() => wp.track('throws', fail, { slowMs: 0 }), error),
   );
-  assert.equal(
-    await wp.track('async', () => sleep(30, 'done'), { slowMs: 20, tags: { id: 1 } }),
-    'done',
+  assert.deepEqual(thrown, [['slow', 'throws', undefined]]);
+
+  const rejected = await logged(() =>
+    assert.rejects(
+      wp.track('rejects', () => sleep(1).then(fail), { slowMs: 0 }),
+      error,
+    ),
   );
-  assert.throws(() => wp.track('throws', fail, { slowMs: 0 }), error);
-  assert.equal(wp.track('fast', () => Object.assign(Promise.resolve(), { child: 7 })).child, 7);
-  await assert.rejects(
-    wp.track('rejects', () => sleep(1).then(fail), { slowMs: 0 }),
-    error,
-  );
-  await wp.stop();
-  const records = read();
-  assert.deepEqual(
-    records.map(({ trigger, label }) => `${trigger} ${label}`),
-    ['slow async', 'slow throws', 'slow rejects'],
-  );
-  assert.deepEqual(records[0].tags, { id: 1 });
+  assert.deepEqual(rejected, [['slow', 'rejects', undefined]]);
 });
 
 test('perfMap names code from before and after the start', {

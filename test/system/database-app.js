@@ -76,6 +76,8 @@ const VICTIMS = {
 /** These send their headers once they are in place. */
 const OTHERS = {
   ready: () => performance.eventLoopUtilization(),
+  /** So that a large result's garbage does not hold up a later incident. */
+  collect: () => global.gc() ?? null,
   async home({ main, questions }, ms) {
     await main.ask(questions.quick());
     spin(ms);

@@ -57,7 +57,12 @@ before(async () => {
     WINDOWPROF_MAX_RECORDS_PER_MINUTE: '1000',
     WINDOWPROF_ATTRIBUTE: MAJOR < 24 ? 'true' : undefined,
   });
-  const app = ['--require', 'windowprof/register', path.join(__dirname, 'database-app.js')];
+  const app = [
+    '--expose-gc',
+    '--require',
+    'windowprof/register',
+    path.join(__dirname, 'database-app.js'),
+  ];
   origin = await project.serve({ after: (end) => endings.push(end) }, app);
 });
 
@@ -216,6 +221,7 @@ const INCIDENTS = {
     const previous = await visitor.send('previous');
     const { record, verdict } = await visitor.suffer('large');
     const { ms } = await previous.json();
+    await visitor.get('collect');
     const detail = visitor.service === 'redis' ? 'LRANGE' : 'SELECT orders';
     const waited = weight(record, '[waiting]', `[${visitor.address} ${detail}]`);
     const others = weightOf(record, /^\[other /);
