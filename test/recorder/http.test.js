@@ -78,13 +78,14 @@ test('a record has the status and well-formed ids, and no query, cookie or body'
 
 test('aborts are logged, with a status only if one was sent', async () => {
   const { records } = await scenario(async ({ wp, serve, connect, once }) => {
-    wp.start({ slowMs: 0, stallMs: false });
     const server = require('node:http').createServer((req, res) => {
       if (req.url === '/partly') res.writeHead(206).write('x');
       if (req.url === '/huge') res.end(Buffer.alloc(64 << 20));
     });
     const port = await serve(server);
     for (const paths of [['/silent'], ['/partly'], ['/huge'], ['/pipelined-a', '/pipelined-b']]) {
+      // A run for each, since requests that one long turn holds up share a record.
+      wp.start({ slowMs: 0, stallMs: false });
       const socket = connect(
         port,
         paths.map((path) => `GET ${path} HTTP/1.1\r\nHost: test\r\n\r\n`).join(''),
@@ -92,6 +93,7 @@ test('aborts are logged, with a status only if one was sent', async () => {
       const [req] = await once(server, 'request');
       socket.resetAndDestroy();
       await new Promise((resolve) => req.socket.on('close', resolve));
+      await wp.stop();
     }
   });
   assert.deepEqual(http(records, 'GET /silent'), { method: 'GET', aborted: true });
