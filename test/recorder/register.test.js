@@ -62,7 +62,7 @@ async function everywhere({ spin, once }) {
   }
   await new Promise(setImmediate);
   (function busy() {
-    return [spin(250)];
+    return [spin(500)]; // A stall still, if the machine pauses as it begins.
   })();
   cluster.worker?.disconnect();
 }
