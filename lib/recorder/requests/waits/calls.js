@@ -118,8 +118,10 @@ class Calls {
     const ms = call.until - call.from;
     if (call.kind === 'pool' && ms < LEAST_POOL_MS && !family.call) return;
     if (error && isTimeOut(error)) call.found.timedOut = true;
-    const length = /** @type {ArrayLike<unknown> | undefined} */ (call.detail)?.length ?? 0;
-    if (length > MAX_KEPT_LENGTH || family.waits.length > MAX_KEPT_WAITS) void call.what;
+    // A pool's detail is a function, and reading its length would be a native call.
+    const sent = /** @type {ArrayLike<unknown> | undefined} */ (call.detail);
+    const isLarge = typeof sent !== 'function' && (sent?.length ?? 0) > MAX_KEPT_LENGTH;
+    if (isLarge || family.waits.length > MAX_KEPT_WAITS) void call.what;
     this.#notebook.add(family, call);
     if (family.watch || ms >= LONG_MS) this.#watcher.onCallEnd(call);
   }
