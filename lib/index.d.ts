@@ -37,7 +37,10 @@ export interface Options {
   attribute?: boolean | 'auto';
   /** With attribution, find where slow requests wait. Default `true`. */
   awaits?: boolean;
-  /** Sample allocations, for `memory` records. Default `'auto'`: only while the heap looks to be in trouble. */
+  /**
+   * Sample allocations, for `memory` records: always, or with `'auto'` while the heap looks to be in
+   * trouble. Default `false`, since V8 has only one heap profiler, which the application may need.
+   */
   allocations?: boolean | 'auto';
   /** Limit on `slow` records, and separately on `stall` records. Default 60. */
   maxRecordsPerMinute?: number;
@@ -187,6 +190,8 @@ export interface Header {
   stuck?: Stuck[];
   /** With a wait for a pool: who has its connections. */
   holders?: Holder[];
+  /** A tracked call or a job that had not ended. A request has `http.open`. */
+  open?: true;
   /** So much of this request came before, and was logged and counted while it was stuck. */
   afterMs?: number;
   /** A stall while the application was loading. */
@@ -215,7 +220,7 @@ export interface Header {
     oldLimit?: number;
     /** Buffers and the like. */
     external?: number;
-    /** On a `memory` record: for how long the heap had been growing fast, or been nearly full. */
+    /** On a `memory` record: how long ago the heap began to fill fast, if it did. */
     growingMs?: number;
     containerLimit?: number;
     /** Where the container's limit is what the record is about. */
@@ -229,6 +234,8 @@ export interface Header {
   fatal?: true;
   /** On `manual`: `windowprof dump` asked for it. */
   requested?: true;
+  /** What could not be written since the last record that was, and the slow requests that it counted. */
+  lost?: { records: number; requests: number };
   /** On a crash. Never the message. */
   error?: { name: string; code?: string; frame?: string };
 }

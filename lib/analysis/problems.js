@@ -5,7 +5,7 @@ const { isOfHang, turnOf } = require('./hangs');
 const { waiterOf, withoutPorts } = require('./judge');
 const { labelOf, timeOf } = require('./label');
 const { Places } = require('./places');
-const { requestsOf } = require('./requests');
+const { addLost, requestsOf } = require('./requests');
 const { Tally } = require('./tally');
 
 /** @import { Header } from '../index' */
@@ -45,6 +45,7 @@ const { Tally } = require('./tally');
  * @property {number} to The last record's start.
  * @property {number} startups Stalls while the application loaded, which are not ranked.
  * @property {number} requested Records that somebody asked for, which are not ranked either.
+ * @property {{ records: number, requests: number }} lost What could not be written to the log.
  * @property {boolean} estimated Some headers have no exact counts.
  */
 
@@ -90,6 +91,7 @@ class Problems {
   /** Takes what belongs to records that are not ranked. */
   #unranked = new Tally('', UNKNOWN);
   #places = new Places();
+  #lost = { records: 0, requests: 0 };
   #routes = 0;
   /**
    * By run and turn: how far a hang's stacks reach, and its last record from within a native call.
@@ -124,6 +126,7 @@ class Problems {
     log.records++;
     log.from = Math.min(log.from, at);
     log.to = Math.max(log.to, at);
+    addLost(this.#lost, header);
     if (header.startup) log.startups++;
     else if (wasRequested(record)) log.requested++;
     this.#places.add(header);
@@ -187,7 +190,7 @@ class Problems {
           b.last - a.last ||
           (a.key < b.key ? -1 : 1),
       );
-    return { problems, ...this.#log, estimated: this.#counter.estimated };
+    return { problems, ...this.#log, lost: this.#lost, estimated: this.#counter.estimated };
   }
 
   /** @param {string} label */

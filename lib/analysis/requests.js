@@ -34,6 +34,12 @@ function foldedCount(header) {
     .reduce((total, { requests }) => total + requests, 0);
 }
 
+/** Adds what a record says could not be written before it. @param {NonNullable<Header['lost']>} sums @param {Header | null} header */
+function addLost(sums, header) {
+  sums.records += header?.lost?.records ?? 0;
+  sums.requests += header?.lost?.requests ?? 0;
+}
+
 /**
  * The id in what somebody pasted: without quotes and spaces, and out of a whole `traceparent`.
  * @param {string} pasted
@@ -89,4 +95,4 @@ function describeMatch({ id, relation, label = 'a request', ms, like }) {
   return `${id} is ${label} (${ms} ms): ${how}${like ? `; record ${like} had its cause` : ''}`;
 }
 
-module.exports = { requestsOf, foldedCount, idIn, findId, describeMatch };
+module.exports = { addLost, requestsOf, foldedCount, idIn, findId, describeMatch };

@@ -3,7 +3,7 @@
 const { suspects } = require('./culprit');
 const { ending, inCircumstances, withFullHeap } = require('./verdict/endings');
 const { neighbours, ownCode } = require('./verdict/running');
-const { counted } = require('./wording');
+const { counted, describeLost } = require('./wording');
 const { callingWork, waiting } = require('./verdict/waiting');
 const { share, sum } = require('./verdict/words');
 
@@ -49,7 +49,8 @@ const ENOUGH_REQUESTS = 20;
 function withoutStacks(header) {
   if (header.trigger === 'counts') {
     const requests = (header.folded ?? []).reduce((total, entry) => total + entry.requests, 0);
-    const text = `counts ${counted(requests, 'slow request')} that the rate limit refused a record`;
+    const counts = `counts ${counted(requests, 'slow request')} with no record of their own`;
+    const text = (requests === 0 && describeLost(header.lost)) || counts;
     return { cause: 'limit', text, culprit: 'the rate limit', ms: 0 };
   }
   if (!header.blocked) return { cause: 'empty', text: 'an empty window', culprit: '', ms: 0 };

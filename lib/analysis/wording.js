@@ -38,6 +38,12 @@ function describeOnly(only) {
   return places.length > 0 ? `only in ${places.join(' and ')}` : '';
 }
 
+/** What a log lacks, or ''. @param {import('../index').Header['lost']} lost */
+const describeLost = (lost) =>
+  lost?.records
+    ? `${counted(lost.records, 'record')} with ${counted(lost.requests, 'slow request')} could not be written, and ${lost.records === 1 ? 'is' : 'are'} missing from the log`
+    : '';
+
 const MARKS = { death: 'DIED', memory: 'MEMORY', hang: 'HUNG', slow: '', routine: '' };
 
 /** What sets a problem above the others, or ''. @param {Problem} problem */
@@ -63,6 +69,7 @@ module.exports = {
   formatCount,
   formatDuration,
   describeRoute,
+  describeLost,
   describeOnly,
   markOf,
   remarksOn,

@@ -83,6 +83,7 @@ const isHeader = shape({
   stuck: optional(list(group)),
   holders: optional(list(group)),
   afterMs: optional(amount),
+  lost: optional(shape({ records: amount, requests: amount })),
   allocations: optional(
     shape({
       sinceMs: amount,

@@ -1,8 +1,9 @@
 // The real clock and timers, even if a test library has put fakes in their place, before or after
-// this file was loaded.
+// this file was loaded. What a callback throws becomes a warning.
 
 const { performance } = require('node:perf_hooks');
 const timers = require('node:timers');
+const { guard } = require('./guard');
 
 /** The function behind `performance.now()`. No fake takes this over, and it checks no receiver. */
 const now = /** @type {() => number} */ (
@@ -40,10 +41,19 @@ function clearTimeout(timer) {
   timer?.close();
 }
 
+const setRealTimeout = findSetTimeout();
+
+/** @type {SetTimeout} */
+const setTimeout = (callback, ms) => setRealTimeout(guard(callback), ms);
+
+/** @param {() => void} callback */
+const nextTick = (callback) => process.nextTick(guard(callback));
+
 module.exports = {
   now,
   originOn,
   clearTimeout,
-  setTimeout: findSetTimeout(),
+  nextTick,
+  setTimeout,
   setImmediate: timers.setImmediate,
 };

@@ -113,7 +113,7 @@ const RULES = {
   hangMs: number(5000, { min: 1, orFalse: true }),
   attribute: automatic,
   awaits: flag(true),
-  allocations: automatic,
+  allocations: { ...automatic, initial: false },
   maxRecordsPerMinute: number(60, { min: 1, whole: true }),
   maxRecordKb: number(512, { min: 1, max: 1_048_576 }),
   maxFileMb: number(256, { min: 0.001, max: 1e9, orFalse: true }),

@@ -9,6 +9,7 @@ const { addon } = require('./engine/binary');
 const { mayShareOutput } = require('./engine/destination');
 const { Recorder } = require('./engine/recorder');
 const { renewWhenGrown } = require('./engine/renewal');
+const { guard, reportFaultsTo } = require('./guard');
 const { followArrivals } = require('./host/arrivals');
 const { resolveAttribution } = require('./host/contexts/default');
 const { watchExecve } = require('./host/execve');
@@ -48,17 +49,19 @@ class Run {
    */
   constructor(options, listeners) {
     keepTickShape();
-    const settings = { ...options, ...resolveAttribution(options) };
+    const { trouble, ...attribution } = resolveAttribution(options);
+    const settings = { ...options, ...attribution };
     const recorder = new Recorder(settings, listeners);
-    const onError = (/** @type {unknown} */ error) => recorder.warnings.channelFailed(error);
-    const host = new Registry(onError);
+    reportFaultsTo(recorder.warnings);
+    if (trouble) recorder.warnings.trouble(trouble);
+    const host = new Registry();
     this.#settings = settings;
     this.#recorder = recorder;
     this.#host = host;
-    this.#untilClosed = new Registry(onError);
+    this.#untilClosed = new Registry();
 
     if (addon.onDefaultLoop && mayShareOutput(settings.file))
-      this.#untilClosed.add('output', require('./host/output').followOutput(addon, onError));
+      this.#untilClosed.add('output', require('./host/output').followOutput(addon));
     this.#isStartUp = watchStartUp(host, () => this.#workload?.firstAt ?? Infinity);
     followArrivals(host, () => this.#requests);
     followLibraries(host, settings.attribute && settings.awaits, () => this.#requests);
@@ -176,7 +179,7 @@ class Run {
     this.#host.undo();
     // The last turn may prove to be a stall.
     const { error } = await this.#recorder.catchUp('barrier');
-    this.#loadedIncidents?.flush();
+    this.#flushIncidents();
     if (!error) await this.#recorder.catchUp('flush');
     const counts = { ...this.counts(), ...this.#recorder.close() };
     this.#untilClosed.undo();
@@ -226,10 +229,15 @@ class Run {
     });
   }
 
+  #flushIncidents() {
+    guard(() => this.#loadedIncidents?.flush())();
+    this.#recorder.remind();
+  }
+
   /** Stops sampling and writes what is held. Unlike an exit, execve() may fail, and the run go on. */
   #flushForExecve() {
     this.#recorder.drain(false);
-    this.#loadedIncidents?.flush();
+    this.#flushIncidents();
     addon.drain(this.#recorder.handle, true, false);
   }
 
@@ -255,7 +263,7 @@ class Run {
   #flushNow(code) {
     this.#host.guard(() => this.#workload?.logOpen())();
     this.#recorder.drain(false);
-    this.#loadedIncidents?.flush();
+    this.#flushIncidents();
     const crash = this.#crashes.fatalOne(code);
     if (crash) this.#logLast('crash', CRASH_WINDOW_MS, crash);
     this.#recorder.drain(true);

@@ -146,6 +146,12 @@ static napi_value promise_state(napi_env env, napi_callback_info info) {
   return wp_js_finish(&js, value == NULL ? NULL : wp_js_from_double(&js, wp_promise_state(value)));
 }
 
+static napi_value reads_contexts(napi_env env, napi_callback_info info) {
+  wp_js js = {env, napi_ok};
+  (void)info;
+  return wp_js_finish(&js, wp_js_from_bool(&js, wp_contexts_can_be_read()));
+}
+
 static napi_value spelled_size(napi_env env, napi_callback_info info) {
   wp_js js = {env, napi_ok};
   char* json = wp_js_string(&js, only_argument(&js, info));
@@ -195,6 +201,7 @@ NAPI_MODULE_INIT() {
   if (js.status != napi_ok) return wp_js_finish(&js, NULL);
   export_function(&js, exports, "open", open_session, NULL);
   export_function(&js, exports, "promiseState", promise_state, NULL);
+  export_function(&js, exports, "readsContexts", reads_contexts, NULL);
   export_function(&js, exports, "spelledSize", spelled_size, NULL);
   export_function(&js, exports, "hrtime", hrtime, NULL);
   export_function(&js, exports, "randomBits", random_bits, NULL);

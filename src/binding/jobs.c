@@ -95,6 +95,8 @@ wp_job* wp_js_job(wp_js* js, napi_value object, wp_time origin) {
   r.job = wp_job_create((wp_job_kind)(read_uint(&r, object, "kind") % WP_JOB_KINDS));
   if (r.job == NULL) return NULL;
   r.job->ticket = read_uint(&r, object, "ticket");
+  r.job->requests = read_uint(&r, object, "requests");
+  r.job->reminder = wp_js_bool(js, wp_js_get(js, object, "reminder"));
 
   wp_subject* subject = &r.job->subject;
   subject->trigger = (wp_trigger)(read_uint(&r, object, "trigger") % WP_TRIGGERS);

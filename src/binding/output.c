@@ -23,6 +23,12 @@ static napi_value end_line(napi_env env, napi_callback_info info) {
   return wp_js_finish(&js, NULL);
 }
 
+static napi_value wants_room(napi_env env, napi_callback_info info) {
+  wp_js js = {env, napi_ok};
+  uv_file descriptor = descriptor_of(&js, info);
+  return wp_js_finish(&js, wp_js_from_bool(&js, wp_stream_is_wanted(descriptor)));
+}
+
 static napi_value largest_write(napi_env env, napi_callback_info info) {
   wp_js js = {env, napi_ok};
   uv_file descriptor = descriptor_of(&js, info);
@@ -33,6 +39,7 @@ void wp_output_export(wp_js* js, napi_value exports) {
   const napi_property_descriptor functions[] = {
       {.utf8name = "beginLine", .method = begin_line},
       {.utf8name = "endLine", .method = end_line},
+      {.utf8name = "wantsRoom", .method = wants_room},
       {.utf8name = "largestWrite", .method = largest_write},
   };
   size_t count = sizeof(functions) / sizeof(functions[0]);

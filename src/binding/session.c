@@ -144,7 +144,7 @@ static wp_activities get_table(wp_js* js, napi_value settings, const char* key, 
 
 static wp_profiler_options read_settings(wp_session* session, wp_js* js, napi_value settings) {
   static const char* const keys[WP_STRINGS] = {"run",  "details", "cwd",
-                                               "path", "perfMap", "containerStat"};
+                                               "path", "perfMap", "cgroupLimits"};
   char** strings = session->strings;
   for (int i = 0; i < WP_STRINGS; i++)
     strings[i] = wp_js_string(js, wp_js_get(js, settings, keys[i]));
@@ -181,8 +181,7 @@ static wp_profiler_options read_settings(wp_session* session, wp_js* js, napi_va
                   .old_limit = (size_t)get_double(js, settings, "oldLimitBytes"),
                   .young_limit = (size_t)get_double(js, settings, "youngLimitBytes")},
       .allocations = (wp_leaks_mode)get_double(js, settings, "allocations"),
-      .container_stat = strings[WP_CONTAINER_STAT],
-      .container_limit = (size_t)get_double(js, settings, "containerLimit"),
+      .cgroup_limits = strings[WP_CGROUP_LIMITS],
       .max_memory = (size_t)get_double(js, settings, "maxMemoryBytes"),
       .js_bytes = (size_t)get_double(js, settings, "jsBytes"),
       .traffic = get_struct(js, settings, "traffic", sizeof(wp_traffic)),

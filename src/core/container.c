@@ -20,6 +20,10 @@ size_t wp_container_used(const char* stat) {
   return first_version > 0 ? first_version : value_of(stat, "anon") + value_of(stat, "shmem");
 }
 
+size_t wp_container_inherited_limit(const char* stat) {
+  return value_of(stat, "hierarchical_memory_limit");
+}
+
 static size_t growth(size_t now, size_t before) {
   return now > before ? now - before : 0;
 }

@@ -7,9 +7,12 @@
 /* What the kernel cannot reclaim, from the text of a cgroup's `memory.stat`, version 1 or 2. */
 size_t wp_container_used(const char* stat);
 
-/* All zeroes to begin with, but for the limit. */
+/* The tightest limit of a version 1 cgroup and all its parents, from the same text. Or 0. */
+size_t wp_container_inherited_limit(const char* stat);
+
+/* All zeroes to begin with. */
 typedef struct {
-  size_t limit;
+  size_t limit;    /* Its user keeps it up to date. */
   int reported;    /* How many of the levels it has passed since it last had room. */
   wp_memory roomy; /* The sizes when it last had room. */
 } wp_container;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/memory.h"
+#include "core/regexp.h"
 
 #define NAME_MAX_BYTES 300
 #define PATH_MAX_BYTES 680
@@ -141,8 +142,10 @@ static void add_file(wp_frame* frame, const char* url, const char* cwd) {
 }
 
 void wp_frame_of_site(wp_frame* frame, const wp_site* site, const char* cwd) {
+  char shape[NAME_MAX_BYTES + 2];
+  const char* name = wp_regexp_shape(site->name, shape, sizeof(shape)) ? shape : site->name;
   frame->size = 0;
-  add_clean(frame, site->name, strlen(site->name), NAME_MAX_BYTES);
+  add_clean(frame, name, strlen(name), NAME_MAX_BYTES);
   if (strspn(frame->bytes, " ") == frame->size) {
     frame->size = 0;
     put(frame, "(anonymous)");

@@ -52,7 +52,7 @@ void wp_pressure_seen(wp_pressure* pressure, size_t used, wp_time now) {
   if (now - pressure->seen_at < LOOK_EVERY) return;
   size_t percent = pressure->old_limit / 100;
   if (used < pressure->seen + percent * FAST_PERCENT && used < percent * NEARLY_FULL_PERCENT)
-    pressure->calm_at = now;
+    pressure->calm_at = used < percent * ROOMY_PERCENT ? now : 0;
   pressure->seen = used;
   pressure->seen_at = now;
 }

@@ -29,7 +29,8 @@ typedef struct {
 
   size_t seen; /* The heap's size, garbage and all, at `seen_at`. */
   wp_time seen_at;
-  wp_time calm_at; /* When it was last seen not to be growing fast. */
+  wp_time calm_at; /* When it was last seen not to be growing fast, or 0 if it had little room by
+                      then. */
 } wp_pressure;
 
 void wp_pressure_collected(wp_pressure* pressure, size_t kept, wp_time now);

@@ -12,6 +12,7 @@
 typedef enum {
   WP_CLAIM_LINE,    /* The application is, or may be, in the middle of a line. */
   WP_CLAIM_WRITING, /* A record is being written. */
+  WP_CLAIM_ROOM,    /* A record has waited long for room, which the application keeps taking. */
   WP_CLAIMS
 } wp_claim;
 

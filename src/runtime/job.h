@@ -26,6 +26,8 @@ typedef struct wp_job {
   uint32_t ticket;   /* Not 0 if JavaScript waits for it. */
   bool wants_json;   /* JavaScript wants the record object. */
   bool fits_history; /* The window is as much of the subject's as there is, and is not clipped. */
+  bool reminder;     /* It only tells of records that were lost, and is no loss itself. */
+  uint32_t requests; /* How many slow requests its record counts. */
   wp_subject subject;
   wp_record record;
   wp_text* output;             /* The part of the record that goes to the log. */

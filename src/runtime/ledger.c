@@ -46,11 +46,28 @@ static bool has_room(wp_ledger* ledger, wp_job* job) {
   return ledger->job_count < max_jobs && charge(ledger, job);
 }
 
+/* What a record was to say of earlier losses is still to be said. */
+static void count_loss(wp_ledger* ledger, const wp_job* job) {
+  bool counts = job == NULL || !job->reminder;
+  ledger->counts.dropped += counts;
+  if (job == NULL || job->kind == WP_JOB_CAPTURE) return;
+  ledger->lost.records += job->subject.lost.records + counts;
+  ledger->lost.requests += job->subject.lost.requests + job->requests;
+}
+
+wp_lost wp_ledger_take_lost(wp_ledger* ledger) {
+  uv_mutex_lock(&ledger->lock);
+  wp_lost lost = ledger->lost;
+  ledger->lost = (wp_lost){0};
+  uv_mutex_unlock(&ledger->lock);
+  return lost;
+}
+
 bool wp_ledger_admit(wp_ledger* ledger, wp_job* job) {
   uv_mutex_lock(&ledger->lock);
   bool admitted = job != NULL && has_room(ledger, job);
   ledger->job_count += admitted;
-  ledger->counts.dropped += !admitted;
+  if (!admitted) count_loss(ledger, job);
   uv_mutex_unlock(&ledger->lock);
   if (!admitted) wp_job_destroy(job);
   return admitted;
@@ -73,8 +90,8 @@ void wp_ledger_settle(wp_ledger* ledger, wp_job* job) {
 
   uv_mutex_lock(&ledger->lock);
   ledger->counts.records += job->kind == WP_JOB_LOG && job->error == 0;
-  ledger->counts.dropped += job->error != 0;
-  ledger->counts.write_errors += job->error != 0 && reached_disk;
+  if (job->error != 0) count_loss(ledger, job);
+  ledger->counts.write_errors += job->error != 0 && reached_disk && !job->reminder;
   if (wanted) {
     if (job->charged > 0) charge(ledger, job); /* It only shrinks. */
     wp_jobs_push(&ledger->outbox, job);

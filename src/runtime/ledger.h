@@ -39,6 +39,7 @@ typedef struct {
 
   uv_mutex_t lock; /* Guards the rest. */
   wp_counts counts;
+  wp_lost lost; /* What no record on its way to the log tells of. */
   size_t job_count;
   wp_jobs outbox;
   unsigned troubles; /* A bit for each. */
@@ -62,6 +63,9 @@ void wp_ledger_recharge(wp_ledger* ledger, wp_job* job);
 
 /* Counts a job that has ended, and passes it to JavaScript if that has a use for it. */
 void wp_ledger_settle(wp_ledger* ledger, wp_job* job);
+
+/* For the next record to say. If that is lost too, it comes back here. */
+wp_lost wp_ledger_take_lost(wp_ledger* ledger);
 
 /* JavaScript thread. Takes what is waiting. The caller destroys the jobs. */
 wp_jobs wp_ledger_collect(wp_ledger* ledger, unsigned* troubles);

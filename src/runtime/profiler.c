@@ -75,8 +75,8 @@ static int start_recorder(wp_profiler* profiler) {
       .labelbook_bytes = labelbook,
       .stall = options->stall,
       .hang = options->hang,
-      .container_stat = options->container_stat,
-      .container_limit = options->container_limit,
+      .cgroup_limits = options->cgroup_limits,
+      .main_thread = options->endings.main_thread,
       .ledger = &profiler->ledger,
       .writer = profiler->writer,
       .watch = &profiler->watch,
@@ -179,7 +179,7 @@ void wp_profiler_drop_held(wp_profiler* profiler) {
 
 bool wp_profiler_use_contexts(wp_profiler* profiler, wp_contexts_options options) {
   wp_swap* swap = &profiler->swap;
-  if (swap->contexts == NULL && swap->current != NULL) {
+  if (swap->contexts == NULL) {
     options.on_owner = on_owner;
     options.context = swap;
     swap->contexts = wp_contexts_create(&options);

@@ -21,8 +21,7 @@ typedef struct {
   wp_time hang;  /* Likewise. */
   wp_endings_options endings;
   wp_leaks_mode allocations;
-  const char* container_stat; /* As for the recorder. */
-  size_t container_limit;
+  const char* cgroup_limits; /* As for the recorder. */
   size_t max_memory;
   size_t js_bytes;                /* The part of `max_memory` that JavaScript keeps. */
   wp_traffic* traffic;            /* May be NULL. */

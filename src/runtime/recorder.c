@@ -6,6 +6,7 @@
 #include "core/history/window.h"
 #include "core/record/labelbook.h"
 #include "core/record/turns.h"
+#include "runtime/cgroup.h"
 #include "runtime/ingest.h"
 
 /* Kept beyond the promised history, for triggers that are held before they become records. */
@@ -105,8 +106,14 @@ static void cut_record(wp_recorder* recorder, wp_job* job) {
       job->kind == WP_JOB_CAPTURE || wp_ledger_js_state(options->ledger) == WP_JS_LISTENING;
   if (options->source.attribute) label_samples(recorder); /* More may have ended by now. */
   wp_subject* subject = &job->subject;
+  if (logged) subject->lost = wp_ledger_take_lost(options->ledger);
+  if (job->reminder && subject->lost.records == 0) {
+    job->kind = WP_JOB_BARRIER; /* Another record has said it. */
+    wp_ledger_settle(options->ledger, job);
+    return;
+  }
   if (subject->memory.grew == NULL) subject->memory = wp_ledger_memory(options->ledger);
-  subject->memory.container_limit = options->container_limit;
+  subject->memory.container_limit = recorder->container.limit;
   if (uv_resident_set_memory(&subject->memory.rss) != 0) subject->memory.rss = 0;
   if (job->fits_history) {
     wp_time oldest = WP_MAX(recorder->history.start, subject->until - options->history_length);
@@ -156,15 +163,17 @@ static void report(wp_recorder* recorder, const wp_subject* subject) {
 
 /* The kernel's kill gives no notice, so the record is written on the way there. */
 static void check_container(wp_recorder* recorder, wp_time time) {
-  if (recorder->options.container_stat == NULL || time < recorder->container_due) return;
+  if (recorder->options.cgroup_limits == NULL || time < recorder->container_due) return;
   recorder->container_due = time + CONTAINER_PERIOD;
-  char stat[8192];
-  if (!wp_read_small_file(recorder->options.container_stat, stat, sizeof(stat))) return;
+  wp_cgroup_memory cgroup = wp_cgroup_read(recorder->options.cgroup_limits);
+  recorder->container.limit = cgroup.limit;
+  /* One record is enough for a process. */
+  if (cgroup.limit == 0 || !recorder->options.main_thread) return;
   wp_subject subject = {.trigger = WP_MEMORY,
                         .from = time - WP_LAST_SECONDS,
                         .until = time,
                         .memory = wp_ledger_memory(recorder->options.ledger)};
-  if (wp_container_check(&recorder->container, wp_container_used(stat), &subject.memory))
+  if (wp_container_check(&recorder->container, cgroup.used, &subject.memory))
     report(recorder, &subject);
 }
 
@@ -329,7 +338,6 @@ static int init(wp_recorder* recorder, const wp_recorder_options* options) {
   recorder->options = *options;
   recorder->options.source.history = &recorder->history;
   recorder->turns = (wp_turns){.stall = options->stall, .hang = options->hang};
-  recorder->container.limit = options->container_limit;
   recorder->hang_due = recorder->nudge_at = WP_NEVER;
   if (wp_history_init(&recorder->history, options->history_bytes, options->interval,
                       options->history_length + HISTORY_SLACK, wp_now()) != 0) {

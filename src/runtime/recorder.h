@@ -25,8 +25,8 @@ typedef struct {
   size_t labelbook_bytes; /* 0 without attribution. */
   wp_time stall;
   wp_time hang;
-  const char* container_stat; /* The path of the cgroup's `memory.stat`, or NULL. */
-  size_t container_limit;
+  const char* cgroup_limits; /* As for wp_cgroup_read(), or NULL. */
+  bool main_thread;
   wp_ledger* ledger;
   wp_writer* writer; /* May be NULL. */
   wp_watch* watch;

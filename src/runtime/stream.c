@@ -10,6 +10,9 @@
 /* Such a writer must not slow every line, so nobody waits for it again for this long. */
 #define WAIT_AGAIN_AFTER (10000 * WP_MS)
 
+/* After this long, a record asks the application to let the stream drain. */
+#define ASK_FOR_ROOM_AFTER (100 * WP_MS)
+
 static bool take_turn(wp_outlet outlet, bool break_in) {
   if (!break_in && wp_claimed(outlet, WP_CLAIM_LINE, 0)) return false;
   wp_claim_make(outlet, WP_CLAIM_WRITING);
@@ -54,8 +57,13 @@ int wp_stream_write(wp_stream* stream, uv_buf_t lines, bool fresh_line, wp_advis
   wp_time since = wp_now();
   if (since - stream->looked_at > CALM) stream->calm_since = since;
   int status = UV_EAGAIN;
+  bool asked = false;
   while (status == UV_EAGAIN) {
     wp_time waited = wp_now() - since;
+    if (!asked && waited >= ASK_FOR_ROOM_AFTER) {
+      wp_claim_make(stream->outlet, WP_CLAIM_ROOM);
+      asked = true;
+    }
     wp_advice advice = adviser.advise(adviser.context, waited);
     status = advice == WP_GIVE_UP
                  ? UV_ECANCELED
@@ -63,6 +71,7 @@ int wp_stream_write(wp_stream* stream, uv_buf_t lines, bool fresh_line, wp_advis
     if (status != UV_EAGAIN) break;
     uv_sleep(waited < 1000 * WP_MS ? 1 : 10); /* A reader that has stopped must cost little. */
   }
+  if (asked) wp_claim_drop(stream->outlet, WP_CLAIM_ROOM);
   return status;
 }
 
@@ -79,4 +88,8 @@ void wp_stream_begin_line(uv_file descriptor) {
 
 void wp_stream_end_line(uv_file descriptor) {
   wp_claim_drop(wp_standard_outlet(descriptor), WP_CLAIM_LINE);
+}
+
+bool wp_stream_is_wanted(uv_file descriptor) {
+  return wp_claimed(wp_standard_outlet(descriptor), WP_CLAIM_ROOM, 0);
 }

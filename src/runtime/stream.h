@@ -35,4 +35,7 @@ int wp_stream_write(wp_stream* stream, uv_buf_t lines, bool fresh_line, wp_advis
 void wp_stream_begin_line(uv_file descriptor);
 void wp_stream_end_line(uv_file descriptor);
 
+/* Whether a record is waiting for room, so that a backlog of lines should wait for the record. */
+bool wp_stream_is_wanted(uv_file descriptor);
+
 #endif

@@ -267,6 +267,11 @@ bool Works(const wp_contexts* contexts) {
 
 }  // namespace
 
+bool wp_contexts_can_be_read(void) {
+  std::unique_ptr<wp_contexts> contexts(new (std::nothrow) wp_contexts);
+  return contexts != nullptr && Works(contexts.get());
+}
+
 wp_contexts* wp_contexts_create(const wp_contexts_options* options) {
   std::unique_ptr<wp_contexts> contexts(new (std::nothrow) wp_contexts);
   if (contexts == nullptr || !Works(contexts.get())) return nullptr;
@@ -320,6 +325,9 @@ bool wp_contexts_leave_heap(wp_contexts* contexts) {
 
 #else
 
+bool wp_contexts_can_be_read(void) {
+  return false;
+}
 wp_contexts* wp_contexts_create(const wp_contexts_options*) {
   return nullptr;
 }

@@ -37,7 +37,9 @@ typedef struct {
   void* context;
 } wp_contexts_options;
 
-/* Call it inside an AsyncLocalStorage context. Returns NULL where this cannot work. */
+/* Call these two inside an AsyncLocalStorage context. The second returns NULL where the first is
+ * false, as it may be under pointer compression. */
+bool wp_contexts_can_be_read(void);
 wp_contexts* wp_contexts_create(const wp_contexts_options* options);
 void wp_contexts_destroy(wp_contexts* contexts);
 

@@ -272,7 +272,7 @@ test('regular expressions, WebAssembly, native calls and collections are told ap
   const leaves = (record, pattern) => ({
     stacks: record.stacks.filter(({ frames }) => pattern.test(frames.at(-1))),
   });
-  mostly(result.regexp, weight(result.regexp, 'RegExp: ^(a+)+$'));
+  mostly(result.regexp, weight(result.regexp, 'RegExp: ^(…+)+$'));
   mostly(result.wasm, weight(leaves(result.wasm, /wasm:\/\//)));
   mostly(result.native, result.native.spent.native);
   mostly(result.gc, result.gc.spent.gc);

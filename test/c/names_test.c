@@ -39,7 +39,15 @@ static void a_name_cannot_break_a_line(void) {
   CHECK_TEXT(frame("a;b\n\xe2\x80\xa8\xc2\x85", "", "/"), "a,b\uFFFD\uFFFD\uFFFD");
   CHECK_TEXT(frame("\xed\xa0\x80 \xff \u00e9\U0001F525", "", "/"),
              "\uFFFD \uFFFD \u00e9\U0001F525");
-  CHECK_TEXT(frame("RegExp: a 1.5 ", "", "/"), "RegExp: a_1.5");
+  CHECK_TEXT(frame("step a 1.5 ", "", "/"), "step a_1.5");
+}
+
+static void a_regular_expression_keeps_its_shape_and_no_literal_text(void) {
+  CHECK_TEXT(frame("RegExp: ^(\\w+\\s?)+$", "", "/"), "RegExp: ^(\\w+\\s?)+$");
+  CHECK_TEXT(frame("RegExp: sk_live_51Hx|hunter2", "", "/"), "RegExp: \u2026|\u2026");
+  CHECK_TEXT(frame("RegExp: \\x61lice\\.smith\\x40a\\", "", "/"), "RegExp: \u2026");
+  CHECK_TEXT(frame("RegExp: (?:[^a-z_.*\\]0-9]{2,10})*?x{123456}", "", "/"),
+             "RegExp: (?:[^a-z\u20260-9]{2,10})*?\u2026");
 }
 
 static void a_long_frame_keeps_its_file_name_and_position(void) {
@@ -106,6 +114,7 @@ static void the_label_book_forgets_rather_than_confuses(void) {
 int main(void) {
   RUN(paths_are_relative_to_the_working_folder);
   RUN(a_name_cannot_break_a_line);
+  RUN(a_regular_expression_keeps_its_shape_and_no_literal_text);
   RUN(a_long_frame_keeps_its_file_name_and_position);
   RUN(ids_in_a_path_are_masked);
   RUN(words_in_a_path_are_kept);

@@ -295,3 +295,41 @@ test('a folder is refused as the log', async () => {
   });
   assert.equal(result, 'EISDIR');
 });
+
+test('what a full disk lost is told by the next record, or by one of its own, and by the commands', {
+  skip: process.platform !== 'linux',
+}, async () => {
+  const { records, result, dir } = await scenario(async ({ wp, fs, until, sleep }) => {
+    const limit = (size) =>
+      require('node:child_process').execFileSync('prlimit', [
+        `--pid=${process.pid}`,
+        `--fsize=${size}:unlimited`,
+      ]);
+    const burst = () => Promise.all([1, 2, 3].map(() => wp.track('job', () => sleep(50))));
+    wp.start({ slowMs: 20, stallMs: false });
+    wp.on('warning', () => {});
+    for (const next of [() => wp.dump(), () => wp.stop()]) {
+      const { dropped } = wp.stats();
+      limit(fs.statSync('windowprof.log').size);
+      await burst();
+      await until(() => wp.stats().dropped > dropped);
+      await sleep(300);
+      limit('unlimited');
+      await next();
+    }
+    return wp.stats().dropped;
+  });
+  assert.deepEqual(
+    records.map(({ trigger, lost }) => [trigger, lost.requests]),
+    [
+      ['manual', 3],
+      ['counts', 3],
+    ],
+  );
+  assert.equal(records[0].lost.records + records[1].lost.records, result);
+  const { stdout, stderr } = require('../reader/helpers').cli(['summary'], { cwd: dir });
+  assert.match(
+    stdout + stderr,
+    /6 more in lost records.*with 6 slow requests could not be written/s,
+  );
+});

@@ -204,7 +204,7 @@ test('a glimpsed method is heard once for each call, also through a wrapper, and
   const before = Object.getOwnPropertyDescriptor(Client.prototype, 'pulse');
   const [client, stubbed] = [new Client(), new Client()];
   const heard = [];
-  const host = new Registry(assert.ifError);
+  const host = new Registry();
   host.glimpse('pg', Client.prototype, 'pulse', (self) => heard.push(self));
   assert.ok(client.pulse(), 'its caller is the next frame');
   assert.ok(Client.prototype.pulse.call(client));

@@ -15,7 +15,7 @@ function incidents(maxRecordsPerMinute = 60) {
   const around = {
     beforeRelease: () => turns,
     log({ trigger, since, until, details }, onId) {
-      const json = detailsOf(details, {}, 512 * 1024);
+      const { json } = detailsOf(details, {}, 512 * 1024);
       assert.ok(json.replace(/[ ;]/g, '\\uXXXX').length < 60_000);
       logged.push({ trigger, ms: until - since, ...JSON.parse(json) });
       onId?.(`r-${logged.length}`);

@@ -29,6 +29,28 @@ describe('on standard output', { skip: process.platform !== 'linux', concurrency
     assert.ok(run.result > 0);
   });
 
+  test('records get through while the application writes faster than the reader reads', async () => {
+    const run = await shareOutput(
+      async ({ wp, sleep }) => {
+        wp.start({ file: '-', format: 'json', stallMs: false });
+        let line = 0;
+        const flood = setInterval(() => {
+          while (process.stdout.writableLength < 200_000)
+            console.log(JSON.stringify({ line: line++, text: 'x'.repeat(300) }));
+        }, 1);
+        await sleep(100);
+        const { written } = await wp.dump();
+        clearInterval(flood);
+        return [written, line];
+      },
+      { through: 'pipe', pauseMs: 10 },
+    );
+    assert.deepEqual(
+      [run.broken, run.records.length, run.result],
+      [[], 1, [true, run.lines.length]],
+    );
+  });
+
   test('a prompt holds records back only for a while', async () => {
     const { result, stdout } = await scenario(async ({ wp, until }) => {
       wp.start({ file: '-', stallMs: false });

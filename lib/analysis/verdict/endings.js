@@ -15,12 +15,14 @@ const { describeCulprit, sum } = require('./words');
 /** Where a header does not say that the heap was nearly full, this share of its limit does. */
 const NEARLY_FULL = 0.8;
 
+const FILLS_AT_ONCE_MS = 10_000;
+
 /** A function that ran for less of a window than this may have nothing to do with it. */
 const WORTH_NAMING = 0.01;
 
-/** A function is named for a leak with this much of what was kept. Fewer bytes are too few samples. */
+/** A function is named for a leak with this much of what was seen to be kept, and of the whole heap. */
 const LEAKING = 0.25;
-const LEAST_LEAK_BYTES = 4 * 2 ** 20;
+const REAL_PART_OF_HEAP = 0.1;
 
 /** `180 of 200 MB`, of the limit that the heap runs out at where that is known. @param {NonNullable<Header['memory']>} memory */
 function describeHeap({ heapUsed, heapLimit, oldUsed, oldLimit = heapLimit }) {
@@ -87,7 +89,8 @@ function leakIn(header) {
     return { ms: stack.bytes, where: frame && describeFrame(frame) };
   });
   const top = heaviest(owned, ({ where }) => where);
-  if (!top?.key || top.ms < bytes * LEAKING || bytes < LEAST_LEAK_BYTES) return undefined;
+  const heap = header.memory?.oldUsed || header.memory?.heapUsed || 0;
+  if (!top?.key || top.ms < Math.max(bytes * LEAKING, heap * REAL_PART_OF_HEAP)) return undefined;
   return `${Math.round((100 * top.ms) / bytes)}% of what it kept since ${clockAt(header, sinceMs)} was allocated in ${top.key}`;
 }
 
@@ -100,9 +103,15 @@ function lastOf(stacks, ms) {
   return { ...stacks, weights, lines: [], tiers: [] };
 }
 
-/** Samples show what ran, and not what holds the memory. @param {Header} header @param {Stacks} all */
+/**
+ * Samples show what ran, and not what holds the memory. So they tell only of a heap that filled up at once.
+ * @param {Header} header @param {Stacks} all
+ */
 function busiestIn(header, all) {
-  const ms = Math.min(header.memory?.growingMs ?? Infinity, header.ms);
+  const growingMs = header.memory?.growingMs ?? Infinity;
+  const advice = header.allocations ? '' : "; `allocations: 'auto'` tells what keeps the memory";
+  if (!header.fatal || growingMs > FILLS_AT_ONCE_MS) return { text: openRequests(header) + advice };
+  const ms = Math.min(growingMs, header.ms);
   const stacks = ms < header.ms ? lastOf(all, ms) : all;
   const busy = suspects(stacks);
   const frameOf = frameParser(stacks.tree);

@@ -32,13 +32,13 @@ function fitAlso(also) {
 
 /**
  * @typedef {Pick<Header, 'label' | 'tags' | 'also' | 'suppressed' | 'route' | 'load' | 'startup'
- *   | 'coarse' | 'turnMs' | 'error' | 'holders' | 'afterMs'> & { folded?: Lister }} Details
+ *   | 'coarse' | 'turnMs' | 'error' | 'holders' | 'afterMs' | 'open'> & { folded?: Lister }} Details
  * @typedef {(room: number, sizeOf: (value: unknown) => number) => import('../../index').Folded[]} Lister
  *   Gives the list, in about `room` bytes.
  */
 
 /**
- * A JSON object.
+ * A JSON object, and how many slow requests its `folded` counts.
  * @param {Details} details @param {object} place The keys that every header has.
  * @param {number} maxRecordBytes
  */
@@ -51,9 +51,9 @@ function detailsOf({ label, tags, also, suppressed, folded, ...more }, place, ma
     ...more,
     ...place,
   };
-  if (!folded) return JSON.stringify(keys);
-  const room = Math.min(MAX_DETAILS_BYTES, maxRecordBytes / 2) - sizeOf(keys);
-  return JSON.stringify({ ...keys, folded: folded(room, sizeOf) });
+  const list = folded?.(Math.min(MAX_DETAILS_BYTES, maxRecordBytes / 2) - sizeOf(keys), sizeOf);
+  const requests = list?.reduce((sum, entry) => sum + entry.requests, 0) ?? 0;
+  return { json: JSON.stringify({ ...keys, folded: list }), requests };
 }
 
 module.exports = { detailsOf };

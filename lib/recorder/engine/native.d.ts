@@ -39,8 +39,8 @@ export interface NativeSettings {
   mainThread: boolean;
   /** A wp_leaks_mode. */
   allocations: number;
-  containerLimit: number;
-  containerStat?: string;
+  /** As in src/runtime/cgroup.h. */
+  cgroupLimits?: string;
   /** The limits of V8's two generations, or 0 where no option gives one. */
   oldLimitBytes: number;
   youngLimitBytes: number;
@@ -74,6 +74,9 @@ export interface NativeJob {
   since: number;
   until: number;
   clipped: boolean;
+  /** As in src/runtime/job.h, like the next. */
+  requests: number;
+  reminder: boolean;
   label?: string;
   /** JSON objects. */
   details: string;
@@ -129,7 +132,8 @@ export interface Addon {
   hrtime(): bigint;
   /** The most bytes that can go to this descriptor in one piece. */
   largestWrite(descriptor: number): number;
-  /** As in src/runtime/stream.h, like the next. */
+  /** As in src/runtime/stream.h, like the next two. */
+  wantsRoom(descriptor: number): boolean;
   beginLine(descriptor: number): void;
   endLine(descriptor: number): void;
 
@@ -141,6 +145,8 @@ export interface Addon {
   matchRoute(methodAndPath: string, routes: Buffer): number;
   /** 0 for pending, 1 for fulfilled or no promise, and 2 for rejected. */
   promiseState(promise: unknown): number;
+  /** Whether ticks can read the AsyncLocalStorage context that this is called in. */
+  readsContexts(): boolean;
   /** How many bytes a `#` line takes to spell this JSON. */
   spelledSize(json: string): number;
 

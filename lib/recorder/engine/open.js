@@ -7,7 +7,7 @@ const { originOn } = require('../clock');
 const { fail } = require('../../errors');
 const { DEFAULT_SLOW_MS } = require('../options');
 const { addon } = require('./binary');
-const { findContainer } = require('./container');
+const { findCgroupLimits } = require('./container');
 const { destination } = require('./destination');
 const { detailsOf } = require('./details');
 const { heapLimits } = require('./heap-limits');
@@ -65,12 +65,11 @@ function open(settings, shared) {
     ...shared,
     ...log,
     ...heapLimits(threadId !== 0),
-    ...findContainer(),
-    ...(threadId !== 0 && { containerStat: undefined }), // One record is enough for a process.
+    cgroupLimits: findCgroupLimits(),
     mainThread: threadId === 0,
     allocations: [false, 'auto', true].indexOf(settings.allocations),
     run: randomRun(),
-    details: detailsOf({ tags: settings.tags }, place, maxRecordBytes),
+    details: detailsOf({ tags: settings.tags }, place, maxRecordBytes).json,
     cwd: cwd.replaceAll(path.sep, '/'),
     perfMap: settings.perfMap ? perfMapPath() : undefined,
     origin: originOn(addon.hrtime),

@@ -1,7 +1,8 @@
 // The native recorder as JavaScript uses it: asks it for records, and passes on what comes back.
 
 const { mergeTags } = require('../arguments');
-const { now } = require('../clock');
+const { clearTimeout, now, setTimeout } = require('../clock');
+const { guard } = require('../guard');
 const { Activities } = require('./activities');
 const { addon } = require('./binary');
 const { detailsOf } = require('./details');
@@ -26,10 +27,14 @@ const { Warnings } = require('./warnings');
  * @property {number[]} [own] The owners whose samples are the record's own.
  * @property {Story} [story] With it, the record tells the request's time and not the thread's.
  * @property {Pick<Stall, 'turn' | 'turnMs'>} [stall]
+ * @property {boolean} [reminder] It is written only if there are lost records to tell of.
  */
 
 /** A record that timed out this recently may have held the exit already. */
 const JUST_TIMED_OUT_MS = 100;
+
+/** How often the log is tried, while it has not been told of records that were lost. */
+const REMIND_MS = 3000;
 
 class Recorder {
   /** @type {(stall: Stall) => void} */
@@ -47,6 +52,8 @@ class Recorder {
   #timedOutAt = -Infinity;
   /** No callback will run again, so nothing may be put off. */
   #exiting = false;
+  /** @type {NodeJS.Timeout | undefined} */
+  #reminder;
 
   /** @param {import('../options').Settings} settings @param {import('./listeners').Listeners} listeners */
   constructor(settings, listeners) {
@@ -61,7 +68,7 @@ class Recorder {
       calls: this.calls.buffer,
       traffic: this.traffic.buffer,
       ticked: this.ticked.buffer,
-      onOutcomes: (outcomes) => this.#onOutcomes(outcomes),
+      onOutcomes: guard((outcomes) => this.#onOutcomes(outcomes)),
     });
     this.handle = this.#opened.handle;
     this.waitsBytes = this.#opened.waitsBytes;
@@ -82,6 +89,18 @@ class Recorder {
       }
       settle?.(result);
     });
+  }
+
+  /** Tells the log of records that were lost, if no later record has. */
+  remind() {
+    if (!this.#reminder) return;
+    clearTimeout(this.#reminder);
+    this.#reminder = undefined;
+    const time = now();
+    const subject = { since: time, until: time, details: { folded: () => [] }, reminder: true };
+    // Nobody waits for it, so it keeps no process alive.
+    if (!addon.ask(this.handle, this.#job('log', 0, { trigger: 'counts', ...subject })))
+      this.#onLoss('queue-full');
   }
 
   /** Adds to what is logged if this thread ends without notice, or with no subject clears that. @param {Subject} [subject] */
@@ -116,16 +135,19 @@ class Recorder {
   /** Returns the final counts. */
   close() {
     this.#collect();
+    clearTimeout(this.#reminder);
     const counts = addon.close(this.handle);
     this.#pending.expire(Infinity);
     return counts;
   }
 
   /** @param {JobKind} kind @param {number} ticket @param {Subject} subject @returns {NativeJob} */
-  #job(kind, ticket, { trigger, since, until, seenAt = now(), details, http, own, story, stall }) {
+  #job(kind, ticket, subject) {
+    const { trigger, since, until, seenAt = now(), details, http, own, story, stall } = subject;
     const oldest = seenAt - this.#settings.historyMs;
     const tags = mergeTags(this.#settings.tags, details?.tags);
     const { place, maxRecordBytes } = this.#opened;
+    const { json, requests } = detailsOf({ ...details, tags }, place, maxRecordBytes);
     return {
       kind: addon.jobKinds[kind],
       ticket,
@@ -134,7 +156,9 @@ class Recorder {
       until: Math.max(until, oldest),
       clipped: since < oldest,
       label: details?.label,
-      details: detailsOf({ ...details, tags }, place, maxRecordBytes),
+      details: json,
+      requests: requests + Number(trigger === 'slow' && !details?.afterMs),
+      reminder: subject.reminder ?? false,
       http: http && JSON.stringify(http),
       own: own && Uint32Array.from(own).sort(),
       story,
@@ -148,10 +172,16 @@ class Recorder {
     const ticket = this.#pending.add(settle);
     if (!addon.ask(this.handle, this.#job(kind, ticket, subject))) {
       this.#pending.settle(ticket, { error: 'queue-full' });
-      this.warnings.notWritten('queue-full', this.#opened.logName);
+      this.#onLoss('queue-full');
     } else if (this.#exiting) {
       this.drain(true);
     }
+  }
+
+  /** @param {string} reason */
+  #onLoss(reason) {
+    this.warnings.notWritten(reason, this.#opened.logName);
+    this.#reminder ??= setTimeout(() => this.remind(), REMIND_MS).unref();
   }
 
   #collect() {
@@ -163,7 +193,7 @@ class Recorder {
   #onOutcomes(outcomes) {
     for (const outcome of outcomes) {
       if (outcome.error === 'ENOBUFS') outcome.error = 'queue-full';
-      if (outcome.error) this.warnings.notWritten(outcome.error, this.#opened.logName);
+      if (outcome.error) this.#onLoss(outcome.error);
       if (outcome.kind === addon.jobKinds.stall) this.onStall(outcome);
       if (outcome.kind === addon.jobKinds.log && outcome.record) {
         const onError = (/** @type {unknown} */ error) => this.warnings.listenerFailed(error);

@@ -5,7 +5,7 @@ const { fail } = require('../../errors');
 
 const REPEAT_MS = 60_000;
 
-/** By the names that the addon gives them. @type {Record<string, [code: string, message: string]>} */
+/** By name. The addon reports all but the last. @type {Record<string, [code: string, message: string]>} */
 const TROUBLES = {
   wedged: [
     'WINDOWPROF_SAMPLER_RESTARTED',
@@ -15,6 +15,10 @@ const TROUBLES = {
   perfMap: ['WINDOWPROF_PERF_MAP', 'lines of the perf map were lost'],
   stopped: ['WINDOWPROF_SAMPLER_STOPPED', 'sampling could not be started again. resume() retries'],
   queueFull: ['WINDOWPROF_QUEUE_FULL', 'records are being dropped: the queue is full'],
+  contexts: [
+    'WINDOWPROF_NO_ATTRIBUTION',
+    "attribution is off, since this build of Node's contexts cannot be read. `attribute: true` uses async hooks, which cost more",
+  ],
 };
 
 /** @param {unknown} error */

@@ -9,8 +9,13 @@ const KEY = 'windowprof.closures';
 /** In the inspector's expressions, the object through which values pass in and out. */
 const BOX = `globalThis[Symbol.for('${KEY}')]`;
 
+/** V8 copies all of a function's outer variables for each look, and a bundle has very many. This many take about 50 ms. */
+const MAX_COPIED = 150_000;
+
 /** Use one for a single synchronous search, and then close it. */
 class Closures {
+  /** How many variables V8 has copied so far. */
+  copied = 0;
   /** Opened at the first need. Null if it cannot be. @type {import('node:inspector').Session | null | undefined} */
   #session;
   /** @type {{ value?: any }} */
@@ -28,7 +33,7 @@ class Closures {
     if (known) return known;
     const variables = new Map();
     this.#read.set(fn, variables);
-    if (!this.#open()) return variables;
+    if (this.copied >= MAX_COPIED || !this.#open()) return variables;
     const { internalProperties = [] } = this.#post('Runtime.getProperties', {
       objectId: this.#idOf(fn),
       ownProperties: true,
@@ -43,6 +48,7 @@ class Closures {
         );
         // They run from the innermost to the global object, whose getters are best left alone.
         for (const { object } of Array.from(this.#valueOf(value.objectId)).slice(0, -1)) {
+          this.copied += Object.keys(object).length;
           for (const word of mentioned) {
             if (!variables.has(word)) readVariable(object, word, variables);
           }

@@ -2,6 +2,7 @@
 // never throws into the application, and is taken back by undo().
 
 const { channel } = require('node:diagnostics_channel');
+const { guard, report } = require('../guard');
 const { frameless } = require('./frameless');
 
 /** @import { Entry } from './catalog' */
@@ -33,33 +34,18 @@ class Registry {
   /** @type {Map<Emitter, { listeners: Set<() => void>, detach: () => void }>} */
   #shared = new Map();
 
-  /** @param {(error: unknown) => void} onError Hears what a listener of ours threw. */
-  constructor(onError) {
-    this.onError = onError;
-  }
-
   /**
    * Returns `listener` in a form that never throws, and does nothing after undo().
-   * @template A, B, R
-   * @param {(a: A, b: B) => R} listener @returns {(a?: A, b?: B) => R | undefined}
+   * @template A, B, C, D, R
+   * @param {(a: A, b: B, c: C, d: D) => R} listener
    */
   guard(listener) {
-    const registry = this;
-    /** @this {unknown} */
-    return function (a, b) {
-      try {
-        return registry.active
-          ? listener.call(this, /** @type {A} */ (a), /** @type {B} */ (b))
-          : undefined;
-      } catch (error) {
-        registry.report(error);
-      }
-    };
+    return guard(listener, this);
   }
 
   /** @param {unknown} error What a listener of ours threw. */
   report(error) {
-    if (!(error instanceof RangeError)) this.onError(error); // That is the application's deep stack.
+    guard(report)(error);
   }
 
   /** For a change that its maker knows how to take back. @param {Entry} _entry @param {() => void} undo */
@@ -179,6 +165,11 @@ class Registry {
         return target;
       }
     });
+  }
+
+  /** @template {Function} F @param {F} fn @param {Listener} listener */
+  wrap(fn, listener) {
+    return { value: this.notice('bodies', fn, () => void listener(undefined, [])) };
   }
 
   /** Tells `listener` of a method's calls, if there is such a method. @param {Entry} entry @param {any} object @param {string} key @param {Listener} listener */

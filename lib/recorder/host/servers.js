@@ -1,8 +1,7 @@
 // Follows every HTTP request that this thread serves, as Node's diagnostics channels announce them.
 
-const { now } = require('../clock');
 const { incomingOf } = require('../requests/labels/incoming');
-const { namesOperation } = require('../requests/labels/operations');
+const { mayNameOperation } = require('../requests/labels/operations');
 const { Http1Request, Http2Request } = require('../requests/request');
 const { Stamp } = require('./stamp');
 
@@ -12,43 +11,31 @@ const { Stamp } = require('./stamp');
 /** @typedef {{ request: IncomingMessage, response: ServerResponse, socket: import('node:net').Socket, server?: object }} Exchange */
 /** @typedef {{ stream: import('node:http2').ServerHttp2Stream, headers: import('node:http2').IncomingHttpHeaders }} Started */
 
-/** Enough of a body to have the name of a GraphQL operation. */
-const MAX_BODY_BYTES = 16_384;
-
-/** A socket's oldest request. Responses finish in the order of their requests. */
+/**
+ * A socket's open request. One that is pipelined behind another is rare, and is looked up by itself, so
+ * that any number of them cost the same each.
+ */
 class Connection extends Stamp {
-  /** @type {Http1Request | null} */
-  #first = null;
+  /** @type {Http1Request | undefined} */
+  #work;
 
-  /** @param {object} socket @param {Http1Request} work */
+  /** Returns whether there was room. @param {object} socket @param {Http1Request} work */
   static add(socket, work) {
-    if (!(#first in socket)) new Connection(socket);
-    const connection = /** @type {Connection} */ (socket);
-    let last = connection.#first;
-    while (last?.behind) last = last.behind;
-    // One that has ended and is still there was an earlier run's.
-    if (last && last.index >= 0) last.behind = work;
-    else connection.#first = work;
+    const connection = #work in socket ? socket : new Connection(socket);
+    if (connection.#work?.incoming) return false;
+    connection.#work = work;
+    return true;
   }
 
-  /** Takes the oldest off, if it is this one. @param {object} socket @param {object} request */
-  static shift(socket, request) {
-    const work = #first in socket ? socket.#first : null;
-    if (work?.incoming !== request) return undefined;
-    /** @type {Connection} */ (socket).#first = work.behind;
-    work.behind = null;
-    return work;
-  }
-
-  /** @param {object} socket */
-  static first(socket) {
-    return #first in socket ? socket.#first : null;
+  /** @param {object} socket @param {object} request */
+  static workOf(socket, request) {
+    return #work in socket && socket.#work?.incoming === request ? socket.#work : undefined;
   }
 }
 
 class Servers {
-  /** @type {WeakMap<object, Http2Request>} */
-  #streams = new WeakMap();
+  /** HTTP/2's requests, and pipelined ones. @type {WeakMap<object, Http1Request | Http2Request>} */
+  #others = new WeakMap();
   /** The servers whose routes have been looked at in the last second, and the last of them. */
   #met = new WeakSet();
   /** @type {object | undefined} */
@@ -72,10 +59,8 @@ class Servers {
   find(req) {
     const incoming = incomingOf(req);
     // Node clears `socket` when the body is abandoned.
-    let work = Connection.first(Object(incoming?.socket ?? incoming?.client));
-    while (work && work.incoming !== incoming) work = work.behind;
-    const found = work ?? this.#streams.get(incoming);
-    return found && found.index >= 0 ? found : undefined;
+    const work = this.#workOf(Object(incoming?.socket ?? incoming?.client), incoming);
+    return work && work.index >= 0 ? work : undefined;
   }
 
   /** @param {Exchange} exchange */
@@ -83,30 +68,38 @@ class Servers {
     if (this.#workload.paused) return;
     if (server !== this.#lastMet) this.#meet(server);
     const work = new Http1Request(request, response, this.#labels);
-    Connection.add(socket, work);
+    if (!Connection.add(socket, work)) this.#others.set(request, work);
     this.#begin(work, request);
   }
 
   /** @param {Exchange} exchange */
   onFinish({ request, socket }) {
-    const work = Connection.shift(socket, request);
+    const work = this.#workOf(socket, request);
     // A write that fails finishes the response too.
     if (work) this.#workload.end(work, socket.errored ? 'aborted' : 'done');
   }
 
   /** HTTP/2's channel for a finish fires at the headers, so the stream's close is the end. @param {Started} started */
   onStream({ stream, headers }) {
-    if (this.#workload.paused || this.#streams.has(stream) || stream.destroyed) return;
+    if (this.#workload.paused || this.#others.has(stream) || stream.destroyed) return;
     if (stream.id === undefined || stream.id % 2 === 0) return; // Even: pushed.
     const { server } = /** @type {any} */ (stream.session);
     if (server !== this.#lastMet) this.#meet(server);
     const work = new Http2Request(stream, headers, this.#labels);
-    this.#streams.set(stream, work);
+    this.#others.set(stream, work);
     const onClose = () =>
       this.#workload.end(work, stream.aborted || stream.rstCode ? 'aborted' : 'done');
     this.#host.attach('servers', stream, 'close', onClose);
-    if (work.isGrpc) this.#notice(stream, 'write', () => void work.messages.out++);
+    if (work.isGrpc) {
+      const value = this.#host.wrap(stream.write, () => work.messages.out++);
+      this.#host.shadow('bodies', stream, 'write', value);
+    }
     this.#begin(work, stream);
+  }
+
+  /** @param {object} socket @param {object} request */
+  #workOf(socket, request) {
+    return Connection.workOf(socket, request) ?? this.#others.get(request);
   }
 
   /** @param {object | undefined} server */
@@ -117,7 +110,7 @@ class Servers {
     this.#labels.meet(server);
   }
 
-  /** @param {Http1Request | Http2Request} work @param {any} body */
+  /** @param {Http1Request | Http2Request} work @param {import('node:stream').Readable} body */
   #begin(work, body) {
     const workload = this.#workload;
     workload.begin(work);
@@ -125,35 +118,24 @@ class Servers {
     if (work.method !== 'GET' && work.method !== 'HEAD') this.#followBody(work, body);
   }
 
-  /** A body arrives in callbacks of the connection, which know nothing of the request. @param {Http1Request | Http2Request} work @param {any} body */
+  /**
+   * A body arrives in callbacks of the connection, which know nothing of the request. A prepended listener,
+   * unlike one from on(), does not set the stream flowing.
+   * @param {Http1Request | Http2Request} work @param {import('node:stream').Readable} body
+   */
   #followBody(work, body) {
-    const { owners, waits } = this.#workload;
-    const keeps = namesOperation(work.target);
-    const grpc = work instanceof Http2Request && work.isGrpc ? work : undefined;
-    if (!owners && !keeps && !grpc) return;
-    let receivedAt = work.start;
-    let untilMessage = 0;
-    this.#notice(body, 'push', (_, [chunk]) => {
-      if (work.index < 0) return;
-      owners?.enter(work);
-      if (keeps && chunk) work.body ??= chunk.subarray(0, MAX_BODY_BYTES);
-      if (grpc && chunk) {
-        // A message begins with a flag and its length.
-        for (; untilMessage + 5 <= chunk.length; grpc.messages.in++)
-          untilMessage += 5 + chunk.readUInt32BE(untilMessage + 1);
-        untilMessage = untilMessage < chunk.length ? Infinity : untilMessage - chunk.length;
-      }
-      if (work.age) waits?.onBody(work, body.socket ?? body, receivedAt);
-      receivedAt = now();
-    });
-  }
-
-  /** @param {any} stream @param {string} method @param {import('./registry').Listener} listener */
-  #notice(stream, method, listener) {
-    const host = this.#host;
-    host.shadow('bodies', stream, method, {
-      value: host.notice('bodies', stream[method], listener),
-    });
+    const { owners } = this.#workload;
+    let isFirst = true;
+    const enter = () => work.index >= 0 && owners?.enter(work);
+    /** @param {unknown} chunk */
+    function onData(chunk) {
+      enter();
+      if (isFirst && work.index >= 0 && mayNameOperation(chunk)) work.body = chunk;
+      isFirst = false;
+      if (work instanceof Http2Request && Buffer.isBuffer(chunk)) work.countMessages(chunk);
+    }
+    this.#host.attach('bodies', body, 'data', onData, 'prependListener');
+    if (owners) this.#host.attach('bodies', body, 'end', enter, 'prependListener');
   }
 }
 

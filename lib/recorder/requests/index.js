@@ -2,6 +2,7 @@
 // is loaded at the first server, request, outbound call or tracked call.
 
 const { addon } = require('../engine/binary');
+const { report } = require('../guard');
 const { followClients } = require('../host/clients');
 const { Servers } = require('../host/servers');
 const { Labels } = require('./labels');
@@ -22,7 +23,7 @@ function followRequests(surroundings) {
   const workload = new Workload(surroundings);
   const labels = new Labels({
     declare: (templates) => addon.declareRoutes(recorder.handle, templates.join('\n')),
-    onError: host.onError,
+    onError: report,
   });
   const servers = new Servers(host, workload, labels);
 

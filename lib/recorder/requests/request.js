@@ -25,7 +25,7 @@ class Request extends Work {
     this.incoming = incoming;
     this.outgoing = outgoing;
     this.labels = labels;
-    /** The start of its body, where that names it. @type {Buffer | undefined} */
+    /** The start of its body, where that names it. @type {Buffer | string | undefined} */
     this.body = undefined;
   }
 
@@ -73,8 +73,6 @@ class Http1Request extends Request {
    */
   constructor(incoming, outgoing, labels) {
     super(incoming.method ?? '', incoming.url ?? '', incoming, outgoing, labels);
-    /** The next request on its connection, if that came while it was open. @type {Http1Request | null} */
-    this.behind = null;
   }
 
   /** Node clears `socket` when the body is abandoned. @returns {import('node:net').Socket | undefined} */
@@ -121,6 +119,8 @@ class Http2Request extends Request {
   #headers;
   /** For gRPC: how many messages have been seen each way. */
   messages = { in: 0, out: 0 };
+  /** How far into the next piece of the body a message begins. */
+  #untilMessage = 0;
 
   /**
    * @param {import('node:http2').ServerHttp2Stream} stream
@@ -137,6 +137,14 @@ class Http2Request extends Request {
       this.label ??
       (this.isGrpc ? this.labels.ofGrpc(this.target, this.#grpcStatus()) : super.name())
     );
+  }
+
+  /** A gRPC message begins with a flag and its length. Two are enough to tell a stream. @param {Buffer} chunk */
+  countMessages(chunk) {
+    let at = this.#untilMessage;
+    for (; this.isGrpc && this.messages.in < 2 && at + 5 <= chunk.length; this.messages.in++)
+      at += 5 + chunk.readUInt32BE(at + 1);
+    this.#untilMessage = at < chunk.length ? Infinity : at - chunk.length;
   }
 
   stuckOnClient() {

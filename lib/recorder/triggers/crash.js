@@ -1,7 +1,7 @@
 // Tells whether the process is ending because of an uncaught exception. It only looks on, so the
 // exit code, the output and the application's own handlers stay as they are.
 
-const { now } = require('../clock');
+const { nextTick, now } = require('../clock');
 
 /** A handler may send a report before it exits. */
 const LAST_WORDS_MS = 5000;
@@ -23,7 +23,7 @@ function watchCrashes(host, describe) {
       // A getter threw, or the stack is full. To throw from here would change the exit code.
     }
     survived = false;
-    process.nextTick(() => {
+    nextTick(() => {
       survived = true;
     });
   }

@@ -5,7 +5,7 @@ const { isMoment, labelOf, timeOf } = require('../../analysis/label');
 const { verdict } = require('../../analysis/verdict');
 const { describeHeap } = require('../../analysis/verdict/endings');
 const { describePools, describeStuck } = require('../../analysis/verdict/places');
-const { counted, formatDuration, megabytes } = require('../../analysis/wording');
+const { counted, describeLost, formatDuration, megabytes } = require('../../analysis/wording');
 const { waitAt } = require('../../analysis/waits');
 const { paint } = require('./terminal');
 const { formatTime } = require('./time');
@@ -242,6 +242,7 @@ function card(record, { showProcess = false, notices = [] } = {}) {
   const { cause, text, node = longestWait(record) } = verdict(record);
   const lines = [
     ...notices.map((notice) => paint('yellow', notice)),
+    header.lost && paint('yellow', `before this, ${describeLost(header.lost)}`),
     bar(header),
     paint('red', text),
     node && hotPath(tree, node),

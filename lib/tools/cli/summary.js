@@ -100,7 +100,11 @@ function printRanking(ranking, shown, files, flags) {
   const cost = `${counted(sum(real, 'requests'), 'slow request')}, ${formatDuration(waitedMs)} waited`;
   const found =
     problems.length > 0 ? `${counted(problems.length, 'problem')}, ${cost}` : 'No problems';
-  print(`${found}, ${span(from, to, true)}${shown.length > 0 ? '\n' : ''}`);
+  const lost =
+    ranking.lost.records > 0
+      ? ` (and ${formatCount(ranking.lost.requests)} more in lost records)`
+      : '';
+  print(`${found}${lost}, ${span(from, to, true)}${shown.length > 0 ? '\n' : ''}`);
 
   const severalDays = formatTime(from).slice(0, 10) !== formatTime(to).slice(0, 10);
   for (const [i, problem] of shown.entries()) {

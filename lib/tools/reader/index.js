@@ -6,10 +6,11 @@ const { isCpuprofile, readCpuprofile } = require('./cpuprofile');
 const { causeOf, InputError, NoMatchError } = require('./errors');
 const { distinctFiles } = require('./files');
 const { choosesRecords, recordFilter, stackFilter } = require('./filters');
-const { counted } = require('../../analysis/wording');
+const { counted, describeLost } = require('../../analysis/wording');
 const { LogParser } = require('./log');
 const { frameParser } = require('../../format/frames');
 const { Once } = require('../../analysis/once');
+const { addLost } = require('../../analysis/requests');
 const { readAllocations } = require('./allocations');
 const { Seen } = require('./seen');
 const { Shortened } = require('./shortened');
@@ -116,6 +117,7 @@ async function readEntries(files, options, onEntry) {
   let passed = 0;
   let total = 0;
   let repeats = 0;
+  const lost = { records: 0, requests: 0 };
   const seen = options.seen ?? new Seen();
   const shortened = new Shortened();
   const refine = refining(options, (entry) => {
@@ -127,6 +129,7 @@ async function readEntries(files, options, onEntry) {
   const isNew = (header) => {
     const repeated = header !== null && seen.repeats(header);
     if (repeated) repeats++;
+    else addLost(lost, header);
     return !repeated;
   };
   const receiver = {
@@ -152,6 +155,7 @@ async function readEntries(files, options, onEntry) {
   if (total === 0) throw new InputError(barren.join('; '));
   for (const message of barren) options.onWarning?.(message);
   if (repeats > 0) options.onWarning?.(`left out ${counted(repeats, 'repeated record')}`);
+  if (lost.records > 0) options.onWarning?.(describeLost(lost));
   shortened.warnOnce(options.onWarning);
   // With a shared `seen`, another read may have given all that matched.
   if (passed === 0 && !(options.seen && repeats > 0))

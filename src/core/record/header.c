@@ -352,6 +352,11 @@ void wp_header_write(wp_text* out, const wp_source* source, const wp_subject* su
   if (subject->clipped) wp_text_put(out, ",\"clipped\":true");
   if (subject->requested) wp_text_put(out, ",\"requested\":true");
   if (subject->fatal) wp_text_put(out, ",\"fatal\":true");
+  if (subject->lost.records > 0) {
+    put_number(&w, ",\"lost\":{\"records\":", subject->lost.records);
+    put_number(&w, ",\"requests\":", subject->lost.requests);
+    wp_text_put(out, "}");
+  }
   put_spent(&w, tally);
   if (subject->memory.heap_limit != 0) put_memory(&w);
   if (subject->http != NULL) {

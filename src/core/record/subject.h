@@ -66,6 +66,12 @@ typedef struct {
   const char* grew;       /* With that: which part has grown. */
 } wp_memory;
 
+/* Records that could not be written, and the slow requests that they counted. */
+typedef struct {
+  int64_t records;
+  int64_t requests;
+} wp_lost;
+
 typedef struct {
   wp_trigger trigger;
   wp_time from;
@@ -81,6 +87,7 @@ typedef struct {
   bool blocked;
   bool requested; /* By `windowprof dump`. */
   bool fatal;     /* The trigger is what ends the thread. */
+  wp_lost lost;   /* Since the last record that was written. */
   wp_memory memory;
   const uint32_t* own; /* The owners whose samples are this record's own, sorted. */
   size_t own_count;

@@ -1,11 +1,19 @@
 // What `attribute: 'auto'` comes to on this Node.
 
-const { AsyncLocalStorage } = require('node:async_hooks');
+const { AsyncLocalStorage, AsyncResource } = require('node:async_hooks');
+const { addon } = require('../../engine/binary');
 
 /** The AsyncLocalStorage that is built on async hooks has this private method. Windows has no SIGPROF. */
 function needsNoHooks() {
   return !('_propagate' in AsyncLocalStorage.prototype) && process.platform !== 'win32';
 }
+
+/** The resource keeps the probe's context from outlasting it. */
+const readsContexts = () =>
+  needsNoHooks() &&
+  new AsyncResource('windowprof').runInAsyncScope(() =>
+    new AsyncLocalStorage().run(true, addon.readsContexts),
+  );
 
 /** Before these versions, a stack overflow that happens inside a hook ends the process. */
 function survivesOverflowInHooks() {
@@ -16,7 +24,9 @@ function survivesOverflowInHooks() {
 /** Unless it was asked for, nothing that can harm the host is turned on. @param {{ attribute: boolean | 'auto', awaits: boolean }} options */
 function resolveAttribution({ attribute, awaits }) {
   if (attribute !== 'auto') return { attribute, awaits };
-  return { attribute: needsNoHooks(), awaits: awaits && survivesOverflowInHooks() };
+  const isCheap = readsContexts();
+  const trouble = needsNoHooks() && !isCheap ? 'contexts' : undefined;
+  return { attribute: isCheap, awaits: awaits && survivesOverflowInHooks(), trouble };
 }
 
-module.exports = { needsNoHooks, resolveAttribution };
+module.exports = { readsContexts, resolveAttribution };

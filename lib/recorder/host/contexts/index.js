@@ -1,7 +1,7 @@
 // Attribution: knows which request is running, and tells the recorder.
 
 const { AsyncResource } = require('node:async_hooks');
-const { needsNoHooks } = require('./default');
+const { readsContexts } = require('./default');
 
 /** @import { Work } from '../../requests/work' */
 
@@ -22,14 +22,13 @@ const { needsNoHooks } = require('./default');
  * @param {import('../registry').Registry} host
  * @param {import('../../engine/recorder').Recorder} recorder @param {number} intervalMs
  * @param {OnRan} onRan
- * @returns {Owners}
+ * @returns {Owners | null} Null if it cannot be had after all.
  */
 function followOwners(host, recorder, intervalMs, onRan) {
-  // The probe would leave a frame behind, which servers made later would copy for every request.
-  const byStorage = () => require('./storage').followByStorage(host, recorder, intervalMs, onRan);
-  return (
-    (needsNoHooks() && new AsyncResource('windowprof').runInAsyncScope(byStorage)) ||
-    require('./hooks').followByHooks(host, recorder, onRan)
+  if (!readsContexts()) return require('./hooks').followByHooks(host, recorder, onRan);
+  // Setting it up would leave a frame behind, which servers made later would copy for every request.
+  return new AsyncResource('windowprof').runInAsyncScope(() =>
+    require('./storage').followByStorage(host, recorder, intervalMs, onRan),
   );
 }
 

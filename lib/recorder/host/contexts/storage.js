@@ -12,11 +12,14 @@ const { nearestOpen } = require('../../requests/family');
  * @param {import('./index').OnRan} onRan
  * @returns {import('./index').Owners | null}
  */
-function followByStorage(host, { handle, ticked }, intervalMs, onRan) {
+function followByStorage(host, { handle, ticked, warnings }, intervalMs, onRan) {
   /** @type {AsyncLocalStorage<import('../../requests/work').Work | undefined>} */
   const storage = new AsyncLocalStorage();
   storage.enterWith(undefined);
-  if (!addon.useContexts(handle, storage)) return null;
+  if (!addon.useContexts(handle, storage)) {
+    warnings.trouble('contexts');
+    return null;
+  }
   host.add('contexts', () => storage.disable());
 
   return {

@@ -62,10 +62,10 @@ function follow(host, addon) {
 /** A new run can start before the one before it has written its last record, so they share this. */
 const shared = { runs: 0, host: /** @type {Registry | undefined} */ (undefined) };
 
-/** Follows the application's lines, and returns what ends this run's need. @param {Addon} addon @param {(error: unknown) => void} onError */
-function followOutput(addon, onError) {
+/** Follows the application's lines, and returns what ends this run's need. @param {Addon} addon */
+function followOutput(addon) {
   if (shared.runs++ === 0) {
-    shared.host = new Registry(onError);
+    shared.host = new Registry();
     follow(shared.host, addon);
   }
   return () => {

@@ -1,5 +1,6 @@
 // Writes through process.stdout or process.stderr, which also carry the output of worker threads.
 
+const { setTimeout } = require('../../clock');
 const { LineClaim, PIPE_BUF } = require('./claim');
 
 /** @typedef {{ chunk: string | Uint8Array, encoding: BufferEncoding }} Part */
@@ -35,8 +36,12 @@ function inRuns(parts) {
   return runs;
 }
 
+/** How often a backlog looks whether the record that it has let go first is out. */
+const YIELD_MS = 5;
+
 class FollowedStream {
   #claim;
+  #isRoomWanted;
   /** The largest write that the system never cuts. */
   #uncutBytes;
 
@@ -47,6 +52,8 @@ class FollowedStream {
   constructor(stream, descriptor, addon) {
     this.#claim = new LineClaim(addon, descriptor, () => stream.writableLength > 0);
     this.#claim.settle(stream.writableLength > 0);
+    this.#isRoomWanted = () =>
+      !this.#claim.held && !this.#claim.leaving && addon.wantsRoom(descriptor);
     const handle = /** @type {any} */ (stream)._handle;
     // A signal cuts a write to a terminal, and TCP takes any part of one. A file has no handle.
     this.#uncutBytes = handle ? (handle.constructor.name === 'Pipe' ? PIPE_BUF : 0) : Infinity;
@@ -75,11 +82,22 @@ class FollowedStream {
       size += sizeOf(part);
     }
     if (!finishes || size > this.#uncutBytes) this.#claim.take();
+    let hadToWait = false;
     write((error) => {
       this.#claim.settle(!finishes && !error);
-      done(error);
+      if (hadToWait && !error) this.#afterRecords(done);
+      else done(error);
     });
+    hadToWait = true;
     if (this.#claim.leaving) this.#claim.settle(false);
+  }
+
+  /** A backlog would take all the room that a slow reader makes, and no record would ever fit. @param {Done} done */
+  #afterRecords(done) {
+    // From a tick, since what the application's callback throws is not ours to catch.
+    if (this.#isRoomWanted())
+      setTimeout(() => process.nextTick(() => this.#afterRecords(done)), YIELD_MS);
+    else done();
   }
 
   /** @param {Iterator<Part[]>} runs @param {(parts: Part[], sent: Done) => void} writev @param {Done} done */

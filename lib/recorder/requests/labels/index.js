@@ -66,7 +66,7 @@ class Labels {
    * The label of a request, open or ended.
    * @param {any} incoming Node's request, or its HTTP/2 stream. @param {any} outgoing Null for HTTP/2.
    * @param {string} method As it arrived. @param {string} target As it arrived.
-   * @param {Buffer} [body] Its start, if that may name an operation.
+   * @param {Buffer | string} [body] Its start, if that may name an operation.
    * @returns {string}
    */
   of(incoming, outgoing, method, target, body) {
@@ -134,15 +134,8 @@ class Labels {
     const status = outgoing ? outgoing.statusCode : req.sentHeaders?.[':status'];
     const isAnswered = (outgoing ?? req).headersSent;
     const paths = isAnswered && status === 404 ? this.#paths.missing : this.#paths.served;
-    const segments = table.mask(path).split('/');
-    // Until it is answered, a request may yet be rewritten to a route, with any segment as a value.
-    const leading = isAnswered ? this.#nowhere.table.mask(path).split('/') : [];
-    return paths.admit(
-      segments
-        .map((segment, at) => (segment === ':id' ? (leading[at] ?? segment) : segment))
-        .join('/'),
-      path,
-    );
+    // Where the routes are known, a segment that none of them declares may be anything.
+    return paths.admit(table.mask(path), table.isEmpty ? path : '');
   }
 
   /** Brings a site's routes up to date, and says whether they had changed. @param {Site} site */

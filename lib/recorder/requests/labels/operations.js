@@ -21,31 +21,59 @@ class Vocabulary {
   }
 }
 
-/** Whether a request's body is worth keeping for its label. Apollo's own server answers at the root. @param {string} target */
-const namesOperation = (target) => target === '/' || target.includes('graphql');
+/** As much of a request as is read for its label. */
+const MAX_READ = 16_384;
+
+/** Only a request to such a path is taken for GraphQL by its query string. @param {string} path */
+const isGraphqlPath = (path) => path.includes('graphql');
+
+/** Strings and comments are matched only to be passed over. Each also ends with the text, so that none is tried twice. */
+const GRAPHQL_TOKENS = /"""[\s\S]*?(?:"""|$)|"(?:[^"\\]|\\[\s\S]?)*"?|#.*|\w+|[{}(@]/g;
 
 /** The type and name of the operation that is to run. @param {any} request `query` and `operationName`. */
 function graphqlOperation({ query, operationName }) {
   if (typeof query !== 'string') return undefined;
-  let depth = 0;
-  // Strings and comments are matched only to be passed over.
-  const tokens =
-    /"""[\s\S]*?"""|"(?:[^"\\]|\\.)*"|#.*|[{}]|\b(query|mutation|subscription)\s+(\w+)(?=\s*[{(@])/g;
-  for (const [token, type, name] of query.slice(0, 16_384).matchAll(tokens)) {
+  let [depth, type, name] = [0, '', ''];
+  for (const [token] of query.slice(0, MAX_READ).matchAll(GRAPHQL_TOKENS)) {
+    const opens =
+      depth === 0 && /^[{(@]$/.test(token) && /^(?:query|mutation|subscription)$/.test(type);
+    if (opens && /^\w/.test(name) && (!operationName || name === operationName))
+      return { type, name };
     depth += Number(token === '{') - Number(token === '}');
-    if (name && depth === 0 && (!operationName || name === operationName)) return { type, name };
+    [type, name] = [name, token];
   }
 }
 
-/** @param {any} req @param {string} target @param {Buffer | undefined} body */
-function graphqlRequest(req, target, body) {
+/** A JSON string under one of the two keys that name an operation. The text may end inside it. */
+const GRAPHQL_KEYS = /"(query|operationName)"\s*:\s*"((?:[^"\\]|\\u\w{4}|\\[^u])*)/g;
+
+/** Whether a body is worth keeping for its label. @param {unknown} chunk Its first piece. @returns {chunk is Buffer | string} */
+const mayNameOperation = (chunk) =>
+  typeof chunk === 'string' ? chunk[0] === '{' : Buffer.isBuffer(chunk) && chunk[0] === 0x7b;
+
+/** @param {any} req @param {string} path @param {string} target @param {Buffer | string | undefined} body */
+function graphqlRequest(req, path, target, body) {
   const search = target.indexOf('?');
-  if (!body && search >= 0) return Object.fromEntries(new URLSearchParams(target.slice(search)));
+  if (!body)
+    return search >= 0 && isGraphqlPath(path)
+      ? Object.fromEntries(new URLSearchParams(target.slice(search)))
+      : {};
+  const parsed = Object.getOwnPropertyDescriptor(req, 'body')?.value;
+  if (typeof parsed?.query === 'string') return parsed;
+  const text =
+    typeof body === 'string' ? body.slice(0, MAX_READ) : body.toString('utf8', 0, MAX_READ);
   try {
-    return JSON.parse(String(body)) ?? {};
+    if (body.length < MAX_READ) return JSON.parse(text);
   } catch {
-    return Object.getOwnPropertyDescriptor(req, 'body')?.value ?? {}; // It was longer than what is kept.
+    // It came in several pieces.
   }
+  const found = [...text.matchAll(GRAPHQL_KEYS)].reverse();
+  return Object.fromEntries(
+    found.map(([, key, value]) => [
+      key,
+      value.replace(/\\(.)/g, (_, c) => ('nr'.includes(c) ? '\n' : c === 't' ? ' ' : c)),
+    ]),
+  );
 }
 
 class Operations {
@@ -53,14 +81,12 @@ class Operations {
   #trpc = new Vocabulary();
   #grpc = new Vocabulary();
 
-  /** @param {any} req @param {any} outgoing @param {string} path @param {string} target @param {Buffer | undefined} body */
+  /** @param {any} req @param {any} outgoing @param {string} path @param {string} target @param {Buffer | string | undefined} body */
   of(req, outgoing, path, target, body) {
     const status = outgoing?.headersSent ? outgoing.statusCode : 200;
     if (status === 404) return undefined;
-    if ((body || path !== '/') && namesOperation(path) && status !== 400) {
-      const operation = graphqlOperation(graphqlRequest(req, target, body));
-      return operation && `${operation.type} ${this.#graphql.admit(operation.name)}`;
-    }
+    const operation = status !== 400 && graphqlOperation(graphqlRequest(req, path, target, body));
+    if (operation) return `${operation.type} ${this.#graphql.admit(operation.name)}`;
     // tRPC's standalone server has no prefix, but says what it is in `vary`.
     const procedures =
       /\/trpc\/([^/]+)$/.exec(path)?.[1] ??
@@ -80,4 +106,4 @@ class Operations {
   }
 }
 
-module.exports = { Operations, Vocabulary, namesOperation };
+module.exports = { Operations, Vocabulary, mayNameOperation };

@@ -6,8 +6,8 @@ const MAX_FIRST_SEGMENTS = 100;
 const MAX_SEGMENTS_IN_A_PLACE = 50;
 const MAX_SEGMENTS = 400;
 
-/** `orders` is fixed once it has come after this many users, as in `/users/ada/orders`. */
-const PROOF = 3;
+/** `orders` is fixed once it has come after this many users, as in `/users/ada/orders`. One person's name seldom does. */
+const PROOF = 25;
 const MAX_CANDIDATES = 1000;
 const WORD = /^[a-z][a-z_-]{0,31}$/;
 
@@ -20,7 +20,7 @@ class Paths {
   /** By the label that each would give: the paths that it has followed. @type {Map<string, Set<string>>} */
   #candidates = new Map();
 
-  /** @param {string} masked A path with `:id` for all that may be a value. @param {string} path The same as it came. */
+  /** @param {string} masked A path with `:id` for all that may be a value. @param {string} path The same as it came, or '' to reveal none of it. */
   admit(masked, path) {
     const originals = segmentsOf(path);
     let place = this.#root;
@@ -30,6 +30,7 @@ class Paths {
       const word = originals[at] ?? '';
       const isFixed =
         shown === ':id' &&
+        word !== '' &&
         admitted.includes(':id') &&
         (place.has(word) || this.#proves(admitted, word, originals.slice(0, at)));
       let segment = isFixed ? word : shown;

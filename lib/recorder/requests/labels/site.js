@@ -27,6 +27,8 @@ const FRAMEWORKS = [ExpressRouter, KoaRouter, HonoRouter, FastifyRouter];
 /** A listener may call an application through a few functions of its own. The search ends there. */
 const MAX_DEPTH = 3;
 const MAX_FUNCTIONS = 16;
+/** Or once it has had so many variables copied, which is a look or two in a large bundle. */
+const MAX_COPIED = 30_000;
 
 /** Routes that keep changing are listed again so seldom that it takes this share of the time. */
 const LISTING_SHARE = 0.01;
@@ -49,7 +51,8 @@ function findRouters(listeners, closures) {
       let router;
       for (const framework of FRAMEWORKS) router ??= framework.from(value, closures);
       if (router) routers.push(router);
-      else if (typeof value === 'function') next.push(...closures.variablesOf(value).values());
+      else if (typeof value === 'function' && closures.copied < MAX_COPIED)
+        next.push(...closures.variablesOf(value).values());
     }
     level = next;
   }
@@ -73,6 +76,8 @@ class Site {
   /** @type {{ read: () => unknown, value: unknown }[] | undefined} */
   #watched;
   #listings = 0;
+  /** The last search for routers gave up, as the next would. */
+  #gaveUp = false;
   #nextListing = 0;
   #find;
 
@@ -118,6 +123,7 @@ class Site {
       this.table = new RouteTable(listing.routes);
     } finally {
       listing.closures.close();
+      this.#gaveUp = listing.closures.copied >= MAX_COPIED;
       if (++this.#listings > FREE_LISTINGS)
         this.#nextListing = start + (now() - start) / LISTING_SHARE;
     }
@@ -126,7 +132,7 @@ class Site {
 
   /** Makes the next refresh() look again, if no router has been found yet. */
   retryIfEmpty() {
-    if (this.#routers.length === 0) this.#watched = undefined;
+    if (this.#routers.length === 0 && !this.#gaveUp) this.#watched = undefined;
   }
 
   /** The template according to the framework itself. @param {any} req @param {string} method @param {string} path */

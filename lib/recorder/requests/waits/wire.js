@@ -37,14 +37,17 @@ function postgresStatement(bytes, socket) {
   return parse && postgresStatement(parse, socket);
 }
 
-/** A command's first key is its name, and its value the collection. @param {Buffer} bytes */
+/** The commands whose value is a collection. Others have a user, a role or a database there. */
+const ON_COLLECTIONS =
+  /^(?:aggregate|collMod|count|create|createIndexes|delete|distinct|drop|dropIndexes|find|findAndModify|insert|killCursors|listIndexes|mapReduce|update)$/;
+
+/** A command's first key is its name. @param {Buffer} bytes */
 function mongoNames(bytes) {
+  if (bytes[20] !== 0) return [];
   const [command, next] = field(bytes, 26);
-  return bytes[20] === 0 && bytes[25] === 2
+  return bytes[25] === 2 && ON_COLLECTIONS.test(command)
     ? [command, field(bytes, next + 4)[0]]
-    : bytes[20] === 0
-      ? [command]
-      : [];
+    : [command];
 }
 
 /** @param {import('./wait').Wait | undefined} question @param {object} socket @param {any} data As a handle's write takes it. */
