@@ -42,6 +42,11 @@ export interface Options {
    * trouble. Default `false`, since V8 has only one heap profiler, which the application may need.
    */
   allocations?: boolean | 'auto';
+  /**
+   * Packages whose code counts as the application's, such as `['@acme/*', 'parse-server']`. They add
+   * to all that is outside `node_modules`, and the entry point's package with its scope.
+   */
+  ownPackages?: string[];
   /** Limit on `slow` records, and separately on `stall` records. Default 60. */
   maxRecordsPerMinute?: number;
   /** Past it the lightest stacks are merged into their callers. Default 512. */
@@ -153,6 +158,8 @@ export interface Holder {
   site?: string;
   /** The pool, where the record is not one request's. */
   what?: string;
+  /** What those requests were themselves waiting for, in the words of `what`. */
+  waiting?: string;
   /** Those requests have ended, and did not give them back. */
   ended?: boolean;
   count: number;
@@ -177,6 +184,8 @@ export interface Header {
   intervalMs: number;
   label?: string;
   tags?: Tags;
+  /** The packages that count as the application's. */
+  own?: string[];
   /** The window reached past the history, and was cut to it. */
   clipped?: true;
   http?: HttpDetails;
@@ -188,7 +197,7 @@ export interface Header {
   inFlight?: { label: string; ms: number; waiting?: string }[];
   /** All the open requests, by where they wait, largest group first. */
   stuck?: Stuck[];
-  /** With a wait for a pool: who has its connections. */
+  /** With a wait for a pool: who has its connections. With a call that was queued on a connection: who was ahead. */
   holders?: Holder[];
   /** A tracked call or a job that had not ended. A request has `http.open`. */
   open?: true;
@@ -207,6 +216,8 @@ export interface Header {
   /** Some waits have no stack or were forgotten, to stay within a budget. */
   coarse?: true;
   folded?: Folded[];
+  /** Like `folded`, for the rest of the time of requests that were counted while they were stuck. */
+  continued?: Folded[];
   route?: Route;
   /**
    * In bytes. With a nearly full heap, and on a `memory` record, `oldUsed` is what the last full

@@ -1,5 +1,7 @@
 // What the text of a frame says.
 
+const { packageOf } = require('./packages');
+
 /**
  * `label` is a bracketed frame such as `[GET /users]` or `[own]`. `native` is any frame with no
  * JavaScript source: builtins, callbacks, regular expressions, WebAssembly and `(program)`.
@@ -24,19 +26,6 @@ const SPECIAL = new Map([
   ['(unsampled)', 'unknown'],
   ['(truncated)', 'unknown'],
 ]);
-
-/** The recorder's own files, also where it is linked or bundled, and so not under `node_modules`. */
-const RECORDER =
-  /(?:^|\/)lib\/recorder\/(?:(?:engine|host|requests|triggers)\/|(?:run|clock)\.js$)/;
-
-/** The innermost package that a path lies in, or ''. @param {string} file */
-function packageOf(file) {
-  if (!file.includes('node_modules')) return RECORDER.test(file) ? 'windowprof' : '';
-  const parts = file.split(/[\\/]/);
-  const at = parts.lastIndexOf('node_modules');
-  if (at < 0 || at === parts.length - 1) return '';
-  return parts.slice(at + 1, at + (parts[at + 1].startsWith('@') ? 3 : 2)).join('/');
-}
 
 /** @param {string} text @returns {Kind} */
 function kindWithoutSource(text) {

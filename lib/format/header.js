@@ -44,6 +44,7 @@ const group = shape({
   what: optional(text),
   site: optional(text),
   from: optional(text),
+  waiting: optional(text),
   count: amount,
   oldestMs: amount,
 });
@@ -61,6 +62,7 @@ const isHeader = shape({
   label: optional(text),
   host: optional(text),
   cwd: optional(text),
+  own: optional(list(text)),
   tags: optional(values(scalar)),
   http: optional(shape(scalars('method', 'status', 'traceId', 'requestId', 'lagMs', 'grpcStatus'))),
   inFlight: optional(list(shape({ ...labelled, waiting: optional(text) }))),
@@ -92,6 +94,7 @@ const isHeader = shape({
     }),
   ),
   folded: optional(list(folded)),
+  continued: optional(list(folded)),
   route: optional(
     shape({
       requests: amount,

@@ -38,7 +38,9 @@ function unlisted({ also = [], suppressed = 0, label: own }) {
 
 /** The other slow requests that a header of any release counts. @param {Header} header @returns {Counted[]} */
 function foldedOf(header) {
-  if (header.folded) return header.folded;
+  if (header.folded && !header.continued) return header.folded;
+  if (header.folded)
+    return header.folded.concat((header.continued ?? []).map((rest) => ({ ...rest, requests: 0 })));
   /** @type {Counted[]} */
   const listed = (header.also ?? [])
     .filter(({ trigger }) => trigger === 'slow')

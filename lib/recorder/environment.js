@@ -37,6 +37,11 @@ function parseTags(variable, text) {
  */
 function parseOption(name, { type, check }, text) {
   if (type === 'tags') return check(name, parseTags(name, text));
+  if (type === 'list')
+    return check(
+      name,
+      text.startsWith('[') ? parseJson(name, 'a JSON array', text) : text.split(/\s*,\s*/),
+    );
   if (type === 'json') return check(name, parseJson(name, 'a JSON object', text));
   if (text === 'false' || (type === 'boolean' && text === '0')) return check(name, false);
   if (type === 'boolean' && (text === 'true' || text === '1')) return true;

@@ -4,10 +4,12 @@
 /** With room for fewer frames than this, a stack that overflowed was the application's. */
 const ROOMY_FRAMES = 1000;
 
-/** @type {{ channelFailed(error: unknown): void } | undefined} */
+/** @typedef {{ channelFailed(error: unknown): void }} Warnings */
+
+/** @type {Warnings | undefined} */
 let warnings;
 
-/** @param {NonNullable<typeof warnings>} latest Those of the run that started last. */
+/** @param {Warnings} latest Those of the run that started last. */
 function reportFaultsTo(latest) {
   warnings = latest;
 }

@@ -3,14 +3,15 @@
 
 const { checkNumber, checkObject, checkTags } = require('./arguments');
 const { typeError } = require('../errors');
+const { isPattern } = require('../format/packages');
 
 /** @import { Options } from '../index' */
-/** @typedef {Required<Omit<Options, 'tags' | 'signal' | 'attribute' | 'slowMsByLabel'>> & Pick<Options, 'tags' | 'signal' | 'slowMsByLabel'> & { attribute: boolean }} Settings */
+/** @typedef {Required<Omit<Options, 'tags' | 'signal' | 'attribute' | 'slowMsByLabel' | 'ownPackages' | 'verdicts'>> & Pick<Options, 'tags' | 'signal' | 'slowMsByLabel' | 'ownPackages' | 'verdicts'> & { attribute: boolean }} Settings */
 
 /**
  * @typedef {object} Rule
  * @property {unknown} initial
- * @property {'number' | 'boolean' | 'text' | 'tags' | 'json'} type
+ * @property {'number' | 'boolean' | 'text' | 'tags' | 'json' | 'list'} type
  * @property {(name: string, value: unknown) => unknown} check
  */
 
@@ -113,6 +114,12 @@ const RULES = {
   hangMs: number(5000, { min: 1, orFalse: true }),
   attribute: automatic,
   awaits: flag(true),
+  ownPackages: rule(
+    undefined,
+    'list',
+    "a list of packages, such as ['@acme/*', 'parse-server']",
+    (list) => Array.isArray(list) && list.length <= 100 && list.every(isPattern),
+  ),
   allocations: { ...automatic, initial: false },
   maxRecordsPerMinute: number(60, { min: 1, whole: true }),
   maxRecordKb: number(512, { min: 1, max: 1_048_576 }),

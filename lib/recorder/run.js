@@ -33,12 +33,13 @@ class Run {
   /** What is taken back as soon as it stops, and what only once its last record is out. */
   #host;
   #untilClosed;
-  /** @type {ReturnType<typeof import('./requests').followRequests> | undefined} */
+  /** @type {ReturnType<typeof import('./host').followRequests> | undefined} */
   #loadedRequests;
   /** @type {import('./triggers/incidents').Incidents | undefined} */
   #loadedIncidents;
   #isStartUp;
   #crashes;
+  #catchUp;
   #paused = false;
   /** A timer keeps the async context that made it, which must not be a request's. */
   #outside = new AsyncResource('windowprof');
@@ -64,7 +65,11 @@ class Run {
       this.#untilClosed.add('output', require('./host/output').followOutput(addon));
     this.#isStartUp = watchStartUp(host, () => this.#workload?.firstAt ?? Infinity);
     followArrivals(host, () => this.#requests);
-    followLibraries(host, settings.attribute && settings.awaits, () => this.#requests);
+    this.#catchUp = followLibraries(
+      host,
+      settings.attribute && settings.awaits,
+      () => this.#requests,
+    );
     recorder.onStall = ({ since, until, turn, turnMs }) =>
       this.#incidents.add({ since, until, turn, turnMs });
     recorder.onDump = () => this.#workload?.publish();
@@ -91,7 +96,7 @@ class Run {
 
   get #requests() {
     if (!this.#loadedRequests) {
-      this.#loadedRequests = require('./requests').followRequests({
+      this.#loadedRequests = require('./host').followRequests({
         settings: this.#settings,
         host: this.#host,
         recorder: this.#recorder,
@@ -143,7 +148,9 @@ class Run {
 
   /** @template T @param {string} label @param {() => T} fn @param {CheckedAnnotation} options */
   track(label, fn, options) {
-    return require('./requests/track').track(this.#requests.workload, label, fn, options);
+    const { Tracked, track } = require('./requests/track');
+    this.#catchUp();
+    return track(this.#requests.workload, new Tracked(label), fn, options);
   }
 
   /** @param {unknown} req @param {CheckedAnnotation} annotation */

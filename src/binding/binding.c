@@ -146,6 +146,26 @@ static napi_value promise_state(napi_env env, napi_callback_info info) {
   return wp_js_finish(&js, value == NULL ? NULL : wp_js_from_double(&js, wp_promise_state(value)));
 }
 
+static napi_value promise_reason(napi_env env, napi_callback_info info) {
+  wp_js js = {env, napi_ok};
+  napi_value value = only_argument(&js, info);
+  return wp_js_finish(&js, value == NULL ? NULL : wp_promise_reason(value));
+}
+
+static napi_value running_source(napi_env env, napi_callback_info info) {
+  wp_js js = {env, napi_ok};
+  napi_value name = only_argument(&js, info);
+  return wp_js_finish(&js, name == NULL ? NULL : wp_running_source(name));
+}
+
+static napi_value loop_requests(napi_env env, napi_callback_info info) {
+  wp_js js = {env, napi_ok};
+  uv_loop_t* loop = NULL;
+  (void)info;
+  bool found = WP_TRY(&js, napi_get_uv_event_loop(env, &loop));
+  return wp_js_finish(&js, found ? wp_js_from_double(&js, loop->active_reqs.count) : NULL);
+}
+
 static napi_value reads_contexts(napi_env env, napi_callback_info info) {
   wp_js js = {env, napi_ok};
   (void)info;
@@ -201,6 +221,9 @@ NAPI_MODULE_INIT() {
   if (js.status != napi_ok) return wp_js_finish(&js, NULL);
   export_function(&js, exports, "open", open_session, NULL);
   export_function(&js, exports, "promiseState", promise_state, NULL);
+  export_function(&js, exports, "promiseReason", promise_reason, NULL);
+  export_function(&js, exports, "runningSource", running_source, NULL);
+  export_function(&js, exports, "loopRequests", loop_requests, NULL);
   export_function(&js, exports, "readsContexts", reads_contexts, NULL);
   export_function(&js, exports, "spelledSize", spelled_size, NULL);
   export_function(&js, exports, "hrtime", hrtime, NULL);

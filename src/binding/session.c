@@ -144,7 +144,7 @@ static wp_activities get_table(wp_js* js, napi_value settings, const char* key, 
 
 static wp_profiler_options read_settings(wp_session* session, wp_js* js, napi_value settings) {
   static const char* const keys[WP_STRINGS] = {"run",  "details", "cwd",
-                                               "path", "perfMap", "cgroupLimits"};
+                                               "path", "perfMap", "cgroupLimits", "own"};
   char** strings = session->strings;
   for (int i = 0; i < WP_STRINGS; i++)
     strings[i] = wp_js_string(js, wp_js_get(js, settings, keys[i]));
@@ -165,6 +165,7 @@ static wp_profiler_options read_settings(wp_session* session, wp_js* js, napi_va
                  .calls = get_table(js, settings, "calls", origin),
                  .run = strings[WP_RUN],
                  .details = strings[WP_DETAILS],
+                 .own = strings[WP_OWN_PACKAGES],
                  .origin = origin,
                  .max_bytes = (size_t)get_double(js, settings, "maxRecordBytes"),
                  .json = wp_js_bool(js, wp_js_get(js, settings, "json")),

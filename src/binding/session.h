@@ -6,7 +6,7 @@
 #include "binding/values.h"
 #include "runtime/profiler.h"
 
-enum { WP_RUN, WP_DETAILS, WP_CWD, WP_PATH, WP_PERF_MAP, WP_CGROUP_LIMITS, WP_STRINGS };
+enum { WP_RUN, WP_DETAILS, WP_CWD, WP_PATH, WP_PERF_MAP, WP_CGROUP_LIMITS, WP_OWN_PACKAGES, WP_STRINGS };
 
 typedef struct {
   wp_profiler profiler;

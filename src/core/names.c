@@ -68,15 +68,27 @@ void wp_names_destroy(wp_names* names) {
   *names = (wp_names){.budget = names->budget};
 }
 
-bool wp_name_is_applications(const wp_name* name) {
+#define PACKAGES "node_modules/"
+
+/* `package` is the path from the package's name on. */
+static bool is_listed(const char* package, const char* own) {
+  for (const char* line = own; line != NULL && *line != '\0'; line += *line == '\n') {
+    size_t size = strcspn(line, "\n");
+    if (strncmp(package, line, size) == 0) return true;
+    line += size;
+  }
+  return false;
+}
+
+bool wp_name_is_applications(const wp_name* name, const char* own) {
   /* lib/format/frames.js has the same rule. */
   static const char* const foreign[] = {"(node:",
                                         "(wasm:",
-                                        "node_modules/",
                                         "lib/recorder/engine/",
                                         "lib/recorder/host/",
                                         "lib/recorder/requests/",
                                         "lib/recorder/triggers/",
+                                        "lib/recorder/guard.js",
                                         "lib/recorder/run.js",
                                         "lib/recorder/clock.js"};
   const char* place = strstr(name->bytes, " (");
@@ -84,5 +96,7 @@ bool wp_name_is_applications(const wp_name* name) {
   for (size_t i = 0; i < sizeof(foreign) / sizeof(*foreign); i++) {
     if (strstr(place, foreign[i]) != NULL) return false;
   }
-  return true;
+  const char* package = NULL;
+  for (const char* at = place; (at = strstr(at, PACKAGES)) != NULL; package = at) at += strlen(PACKAGES);
+  return package == NULL || is_listed(package, own);
 }

@@ -35,6 +35,7 @@ void wp_names_release(wp_names* names, uint32_t id);
 void wp_names_destroy(wp_names* names);
 
 /* Whether a frame has a file that is neither Node's nor a package's. */
-bool wp_name_is_applications(const wp_name* name);
+/* `own` may be NULL. Each of its lines is how the paths of an application's package begin. */
+bool wp_name_is_applications(const wp_name* name, const char* own);
 
 #endif

@@ -168,7 +168,7 @@ static uint32_t line_of(ingester* in, const wp_sample* sample) {
     uint32_t name = name_of(in, call);
     if (name == 0) break;
     int defined = wp_call_site(call).line;
-    if (wp_name_is_applications(wp_names_get(&in->history->names, name))) {
+    if (wp_name_is_applications(wp_names_get(&in->history->names, name), in->history->own)) {
       if (call == sample->call) line = line_of_leaf(in, sample);
       return line >= defined ? (uint32_t)line : 0;
     }

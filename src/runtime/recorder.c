@@ -343,6 +343,7 @@ static int init(wp_recorder* recorder, const wp_recorder_options* options) {
                       options->history_length + HISTORY_SLACK, wp_now()) != 0) {
     return UV_ENOMEM;
   }
+  recorder->history.own = options->source.own;
   if (options->labelbook_bytes > 0 &&
       wp_labelbook_init(&recorder->labels, options->labelbook_bytes) != 0) {
     return UV_ENOMEM;

@@ -1,5 +1,5 @@
-/* Looks at a promise without touching it: a reaction would mark it as handled. JavaScript thread.
- */
+/* What JavaScript cannot ask about its own waits. Values are napi_values, in the caller's scope.
+ * JavaScript thread. */
 #ifndef WP_V8_PROMISES_H
 #define WP_V8_PROMISES_H
 
@@ -7,8 +7,15 @@
 extern "C" {
 #endif
 
-/* Takes a napi_value. Gives 0 if it is a pending promise, 2 if a rejected one, and else 1. */
+/* Looks at a promise without touching it: a reaction would mark it as handled. Gives 0 if it is a
+ * pending promise, 2 if a rejected one, and else 1. */
 int wp_promise_state(void* value);
+
+/* Why a promise was rejected, or NULL. */
+void* wp_promise_reason(void* value);
+
+/* The source text of the script with this name, if one of its functions is running. Or NULL. */
+void* wp_running_source(void* name);
 
 #ifdef __cplusplus
 }

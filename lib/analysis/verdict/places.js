@@ -7,6 +7,8 @@ const { counted, formatDuration } = require('../wording');
 
 /** The `what` of a request for which nothing at all is pending. */
 const NOTHING = 'nothing';
+/** The label of a holder that is no request. */
+const NOBODY = '(no request)';
 const UNANSWERED = 'nothing is pending for it: its handler returned or threw without answering';
 
 /** How each kind of `what` reads after "waited for". @type {[RegExp, string][]} */
@@ -47,12 +49,16 @@ function describeStuck({ what, site, from }) {
     : 'not known where';
 }
 
+/** @param {Holder} holder */
+const describeHolder = ({ label, site, waiting }) =>
+  `${label === NOBODY ? 'work outside any request' : label}${site ? ` in ${describeSite(site)}` : ''}${waiting ? `, waiting for ${phraseOf(waiting)}` : ''}`;
+
 /** Who has one pool's connections. @param {Holder[]} holders Largest first, and at least one. */
 function describeHolders(holders) {
   const total = holders.reduce((sum, { count }) => sum + count, 0);
-  const [{ label, site, ended, count, oldestMs }] = holders;
+  const [{ ended, count, oldestMs }] = holders;
   const which = `${count < total ? `${count} of ` : ''}the pool's ${counted(total, 'connection')}`;
-  const who = `${label}${site ? ` in ${describeSite(site)}` : ''}`;
+  const who = describeHolder(holders[0]);
   const verb = count === 1 ? ['was', 'is'] : ['were', 'are'];
   const state = ended
     ? `${verb[0]} taken by ${who}, and not given back`
@@ -69,4 +75,12 @@ function describePools(holders = []) {
   });
 }
 
-module.exports = { NOTHING, UNANSWERED, describePools, describeSite, describeStuck, phraseOf };
+module.exports = {
+  NOTHING,
+  UNANSWERED,
+  describeHolder,
+  describePools,
+  describeSite,
+  describeStuck,
+  phraseOf,
+};

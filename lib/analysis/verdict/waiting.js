@@ -3,7 +3,14 @@
 const { describeFrame, frameParser, parseFrame } = require('../../format/frames');
 const { formatCount } = require('../wording');
 const { waitAt } = require('../waits');
-const { NOTHING, UNANSWERED, describePools, describeSite, phraseOf } = require('./places');
+const {
+  NOTHING,
+  UNANSWERED,
+  describeHolder,
+  describePools,
+  describeSite,
+  phraseOf,
+} = require('./places');
 const { share, sum } = require('./words');
 
 /** @import { Await, Header } from '../../index' */
@@ -74,7 +81,11 @@ function atAwaits(header, awaits, stacks, ms, callingMs) {
   const rest = ms - sum(named);
   if (rest >= header.ms / 4)
     text += `, and ${Math.round(rest)} ms ${sum(awaits) - sum(named) > rest / 2 ? 'elsewhere' : 'for something unknown'}`;
-  const holders = first.what?.startsWith('pool') ? describePools(header.holders) : [];
+  const holders = first.what?.startsWith('pool')
+    ? describePools(header.holders)
+    : (header.holders ?? [])
+        .slice(0, 1)
+        .map((ahead) => `it was queued on its connection behind ${describeHolder(ahead)}`);
   return {
     ...causeOf(first),
     text: [text, ...holders].join('; '),
@@ -147,7 +158,11 @@ function waiting(header, stacks, ms, callingMs) {
     return atAwaits(header, awaits, stacks, ms, callingMs);
   const targets = waitsByTarget(header);
   if (targets.length === 0 || sum(targets) < ms / 2) {
-    const ending = header.http?.aborted ? ', until it was aborted' : '';
+    const ending = header.http?.aborted
+      ? ', until it was aborted'
+      : header.http?.open || header.open
+        ? `, and still waiting after ${header.ms + (header.afterMs ?? 0)} ms`
+        : '';
     return { cause: 'idle', text: share(ms, header, 'waiting') + ending, culprit: 'waiting', ms };
   }
   const named = targets.slice(0, 2).filter((wait) => wait.ms >= targets[0].ms / 2);

@@ -33,7 +33,7 @@ function fitAlso(also) {
 /**
  * @typedef {Pick<Header, 'label' | 'tags' | 'also' | 'suppressed' | 'route' | 'load' | 'startup'
  *   | 'coarse' | 'turnMs' | 'error' | 'holders' | 'afterMs' | 'open'> & { folded?: Lister }} Details
- * @typedef {(room: number, sizeOf: (value: unknown) => number) => import('../../index').Folded[]} Lister
+ * @typedef {(room: number, sizeOf: (value: unknown) => number) => (import('../../index').Folded & { continued?: true })[]} Lister
  *   Gives the list, in about `room` bytes.
  */
 
@@ -52,8 +52,14 @@ function detailsOf({ label, tags, also, suppressed, folded, ...more }, place, ma
     ...place,
   };
   const list = folded?.(Math.min(MAX_DETAILS_BYTES, maxRecordBytes / 2) - sizeOf(keys), sizeOf);
-  const requests = list?.reduce((sum, entry) => sum + entry.requests, 0) ?? 0;
-  return { json: JSON.stringify({ ...keys, folded: list }), requests };
+  const first = list?.filter((entry) => !entry.continued);
+  const rest = list?.flatMap(({ continued, ...entry }) => (continued ? entry : []));
+  const json = JSON.stringify({
+    ...keys,
+    folded: first,
+    continued: rest?.length ? rest : undefined,
+  });
+  return { json, requests: first?.reduce((sum, entry) => sum + entry.requests, 0) ?? 0 };
 }
 
 module.exports = { detailsOf };

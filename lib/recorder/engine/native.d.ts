@@ -10,6 +10,8 @@ export interface NativeSettings {
   run: string;
   /** A JSON object of header keys, for the records that JavaScript has no part in. */
   details: string;
+  /** As for wp_name_is_applications() in src/core/names.h. */
+  own?: string;
   /** With forward slashes. */
   cwd: string;
   path?: string;
@@ -145,6 +147,11 @@ export interface Addon {
   matchRoute(methodAndPath: string, routes: Buffer): number;
   /** 0 for pending, 1 for fulfilled or no promise, and 2 for rejected. */
   promiseState(promise: unknown): number;
+  /** As in src/v8/promises.h, like the next. */
+  promiseReason(promise: unknown): unknown;
+  runningSource(name: string): string | undefined;
+  /** How many of libuv's requests have not finished, those in the thread pool among them. */
+  loopRequests(): number;
   /** Whether ticks can read the AsyncLocalStorage context that this is called in. */
   readsContexts(): boolean;
   /** How many bytes a `#` line takes to spell this JSON. */

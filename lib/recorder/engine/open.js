@@ -5,6 +5,7 @@ const os = require('node:os');
 const path = require('node:path');
 const { originOn } = require('../clock');
 const { fail } = require('../../errors');
+const { packageOf } = require('../../format/packages');
 const { DEFAULT_SLOW_MS } = require('../options');
 const { addon } = require('./binary');
 const { findCgroupLimits } = require('./container');
@@ -35,6 +36,23 @@ function perfMapPath() {
   return file;
 }
 
+/** Those that were given, and the entry point's with its scope. A command in `.bin` is a link. @param {string[]} given */
+function ownPackages(given) {
+  const entry = process.argv[1] ?? '';
+  const name = packageOf(entry && resolved(entry));
+  const scope = name.startsWith('@') ? name.replace(/\/.*/, '/*') : `@${name}/*`;
+  return name && name !== 'windowprof' ? [...new Set([...given, name, scope])] : given;
+}
+
+/** @param {string} entry As Node was given it, perhaps with no extension. */
+function resolved(entry) {
+  try {
+    return require.resolve(path.resolve(entry));
+  } catch {
+    return entry;
+  }
+}
+
 /** Loading node:crypto would cost more than all the rest of start(). */
 const randomRun = () => (addon.randomBits() % 36n ** 10n).toString(36).padStart(10, '0');
 
@@ -46,7 +64,15 @@ function open(settings, shared) {
   const cwd = process.cwd();
   const threadId = ownThreadId();
   const { intervalMs } = settings;
-  const place = { pid: process.pid, thread: threadId, host: os.hostname(), cwd, intervalMs };
+  const own = ownPackages(settings.ownPackages ?? []);
+  const place = {
+    pid: process.pid,
+    thread: threadId,
+    host: os.hostname(),
+    cwd,
+    intervalMs,
+    own: own.length > 0 ? own : undefined,
+  };
   const maxMemoryBytes = Math.floor(settings.maxMemoryMb * MB);
   const log = destination(settings, threadId);
   // Rotation makes files beside the log.
@@ -71,6 +97,7 @@ function open(settings, shared) {
     run: randomRun(),
     details: detailsOf({ tags: settings.tags }, place, maxRecordBytes).json,
     cwd: cwd.replaceAll(path.sep, '/'),
+    own: own.map((name) => `${name}/`.replace('*/', '')).join('\n'),
     perfMap: settings.perfMap ? perfMapPath() : undefined,
     origin: originOn(addon.hrtime),
     json: settings.format === 'json',
@@ -95,7 +122,7 @@ function open(settings, shared) {
   }
   const logName = native.path ?? (native.descriptor === 2 ? 'standard error' : 'standard output');
   const { handle, part, code, cause } = addon.open(native);
-  if (handle) return { handle, logName, place, maxRecordBytes, waitsBytes, routesBytes };
+  if (handle) return { handle, logName, place, maxRecordBytes, waitsBytes, routesBytes, own };
   const what = { log: `open the log ${logName}`, perfMap: `open the perf map ${native.perfMap}` }[
     part ?? ''
   ];

@@ -73,6 +73,7 @@ class Recorder {
     this.handle = this.#opened.handle;
     this.waitsBytes = this.#opened.waitsBytes;
     this.routesBytes = this.#opened.routesBytes;
+    this.ownPackages = this.#opened.own;
     this.listenersChanged();
   }
 

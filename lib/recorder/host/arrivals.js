@@ -1,7 +1,7 @@
 // Hears of servers, requests and outbound calls from the start, and passes them on. What it passes them to is
 // loaded only at the first.
 
-/** @typedef {ReturnType<typeof import('../requests').followRequests>} Requests */
+/** @typedef {ReturnType<typeof import('./index').followRequests>} Requests */
 
 /** The channels with which an outbound call begins. */
 const CALLS = /** @type {const} */ ([

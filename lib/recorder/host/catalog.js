@@ -24,15 +24,15 @@ const CATALOG = /** @type {const} */ ({
     'When the log goes there',
     'So that no record lands inside a line',
   ],
-  modules: ['`Module.prototype.load`', ALWAYS, 'To see a library below being loaded'],
+  modules: ['`Module._nodeModulePaths`', ALWAYS, 'To see a library below being loaded'],
   servers: [
-    "Node's channels for servers. A `close` listener on an old request's socket and on each HTTP/2 stream. Before Node 22.17 and 24.2, a `stream` listener on an HTTP/2 server",
+    "Node's channels for servers. A `close` listener on each HTTP/2 stream. Before Node 22.17 and 24.2, a `stream` listener on an HTTP/2 server",
     ALWAYS,
     'To time requests',
   ],
   bodies: [
-    '`push` of a request that may have a body, and `write` of a gRPC call',
-    'With attribution, and for GraphQL and gRPC',
+    'Listeners for `data` and `end` on a request that may have a body, which do not set it flowing, and `write` of a gRPC call',
+    ALWAYS,
     "A body arrives in the connection's context, and names the operation",
   ],
   closures: [
@@ -55,7 +55,16 @@ const CATALOG = /** @type {const} */ ({
     ATTRIBUTING,
     'To tell whom a socket serves, and what it was asked',
   ],
-  promises: ["V8's promise hooks", `${AWAITS}, in short spells`, 'To hear an `await` resume'],
+  resources: [
+    'An async hook that hears only of new resources, and not of promises',
+    AWAITS,
+    'To see timers and the thread pool',
+  ],
+  promises: [
+    "V8's promise hooks",
+    `${AWAITS}, while a nearly slow request waits for something that nothing else explains`,
+    'To hear an `await` resume',
+  ],
   stacks: [
     '`Error.prepareStackTrace` and `stackTraceLimit`, within one call that runs nothing else',
     AWAITS,
@@ -64,7 +73,7 @@ const CATALOG = /** @type {const} */ ({
   code: ["V8's handler for JIT events", 'Always, but on Windows', 'To tell tiers'],
   allocations: [
     "V8's sampling heap profiler, unless the application's is running",
-    'While the heap looks to be in trouble',
+    'Only with `allocations`',
     'To find a leak',
   ],
   trace: [
@@ -73,7 +82,7 @@ const CATALOG = /** @type {const} */ ({
     'Its trace id',
   ],
   pg: [
-    'pg: `query` and `_pulseQueryQueue` of `Client`; `handleReadyForQuery` and `handleError` of `Query`; `connect`, `query`, `newClient` and `_acquireClient` of `Pool`; `timedOut` of a waiter',
+    'pg: `query` of `Client`; `connect`, `query`, `newClient` and `_releaseOnce` of `Pool`',
     LOADED,
     'Words, pools and holders',
   ],
@@ -83,7 +92,7 @@ const CATALOG = /** @type {const} */ ({
     'Words and pools',
   ],
   mysql2: [
-    'mysql2: `addCommand` and `getConnection`, and their callbacks',
+    'mysql2: `addCommand` of a connection; `query`, `execute`, `getConnection` and the release of a pool',
     LOADED,
     'Words, pools and holders',
   ],
@@ -95,16 +104,17 @@ const CATALOG = /** @type {const} */ ({
     'Pools and holders',
   ],
   knex: [
-    'knex: `acquireConnection`, listeners on its pool, and `_query` of its PostgreSQL dialect',
+    'knex: `acquireConnection`, the callback of a waiter in its pool, and `_query` of its PostgreSQL dialect',
     LOADED,
     "Pools, holders, and a query's promise",
   ],
-  undici: ['undici: `dispatch`', LOADED, 'Pools'],
-  bullmq: [
-    'bullmq: `callProcessJob`, `handleCompleted` and `handleFailed` of `Worker`, and `add` of its queue',
-    'Once the application loads it',
-    'To time jobs',
+  sequelize: [
+    'sequelize: `acquire` of its pool, and the callback of a waiter there',
+    LOADED,
+    'Pools and holders',
   ],
+  undici: ['undici: `dispatch`', LOADED, 'Pools and holders'],
+  bullmq: ['bullmq: `callProcessJob` of `Worker`', 'Once the application loads it', 'To time jobs'],
 });
 
 /** @typedef {keyof typeof CATALOG} Entry */

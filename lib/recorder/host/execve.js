@@ -24,15 +24,14 @@ function watchExecve(host, before, afterFailure) {
   });
 
   // Node announces every call, but not that one has failed.
-  const value = new Proxy(original, {
-    apply(execve, self, args) {
-      try {
-        return Reflect.apply(execve, self, args);
-      } finally {
-        onReturned();
-      }
-    },
-  });
+  /** @param {unknown[]} args */
+  const value = function execve(...args) {
+    try {
+      return Reflect.apply(original, process, args);
+    } finally {
+      onReturned();
+    }
+  };
   host.define('execve', process, 'execve', { value });
 }
 

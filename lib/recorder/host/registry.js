@@ -3,26 +3,12 @@
 
 const { channel } = require('node:diagnostics_channel');
 const { guard, report } = require('../guard');
-const { frameless } = require('./frameless');
 
 /** @import { Entry } from './catalog' */
 /** @typedef {import('node:events').EventEmitter} Emitter */
 
-/**
- * Hears of a call before it runs, and may change `args`. To see the result too, it returns a
- * function. That puts a frame under the call, so it is for calls that make no error of their own.
- * @typedef {(self: any, args: any[]) => ((result: any) => void) | undefined | void} Listener
- */
-
-/** @param {Function} fn @param {(result: unknown) => void} after */
-function followedBy(fn, after) {
-  /** @this {unknown} @param {unknown[]} args */
-  return function (...args) {
-    const result = Reflect.apply(fn, this, args);
-    after(result);
-    return result;
-  };
-}
+/** Hears of a call before it runs, and may change `args`. @typedef {(self: any, args: any[]) => any} Before */
+/** Hears of it once it has returned. It also gets what the first gave. @typedef {(self: any, args: any[], result: any, before: any) => unknown} After */
 
 class Registry {
   /** Whatever could not be taken back does nothing once this is false. */
@@ -31,8 +17,6 @@ class Registry {
   #undos = new Set();
   /** Drops the undoing of an object that has been collected. @type {FinalizationRegistry<() => void>} */
   #collected = new FinalizationRegistry((undo) => this.#undos.delete(undo));
-  /** @type {Map<Emitter, { listeners: Set<() => void>, detach: () => void }>} */
-  #shared = new Map();
 
   /**
    * Returns `listener` in a form that never throws, and does nothing after undo().
@@ -41,11 +25,6 @@ class Registry {
    */
   guard(listener) {
     return guard(listener, this);
-  }
-
-  /** @param {unknown} error What a listener of ours threw. */
-  report(error) {
-    guard(report)(error);
   }
 
   /** For a change that its maker knows how to take back. @param {Entry} _entry @param {() => void} undo */
@@ -91,31 +70,6 @@ class Registry {
   }
 
   /**
-   * The same, where very many may listen at once: they count as one, so that Node warns of no leak.
-   * @param {Entry} entry @param {Emitter} emitter @param {string} event The same for each.
-   * @param {() => void} listener
-   */
-  share(entry, emitter, event, listener) {
-    let shared = this.#shared.get(emitter);
-    if (!shared) {
-      /** @type {Set<() => void>} */
-      const listeners = new Set();
-      const detach = this.attach(entry, emitter, event, () => {
-        for (const one of listeners) one();
-      });
-      shared = { listeners, detach };
-      this.#shared.set(emitter, shared);
-    }
-    const { listeners, detach } = shared;
-    listeners.add(listener);
-    return () => {
-      if (!listeners.delete(listener) || listeners.size > 0) return;
-      detach();
-      this.#shared.delete(emitter);
-    };
-  }
-
-  /**
    * Gives an object a property. What somebody else has put there since then stays at undo().
    * @param {Entry} entry @param {any} object @param {string} key @param {PropertyDescriptor} descriptor
    */
@@ -151,61 +105,51 @@ class Registry {
   }
 
   /**
-   * Returns a function like `fn`, of whose calls `listener` hears. It is for a callback, or for a
-   * method of an object that is about to end.
-   * @template {Function} F @param {Entry} _entry @param {F} fn @param {Listener} listener
+   * Returns a function like `fn`, whose calls are heard. It is a frame under `fn`, so it is not for one that
+   * calls the application back. Once a listener has thrown, its library has a shape that we do not know, and neither is called again.
+   * @template {Function} F @param {F} fn @param {Before | null} before @param {After} [after] @returns {F}
    */
-  notice(_entry, fn, listener) {
-    return frameless(fn, (target, self, args) => {
-      try {
-        const after = this.active && listener(self, args);
-        return after ? followedBy(target, this.guard(after)) : target;
-      } catch (error) {
-        this.report(error);
-        return target;
-      }
+  wrap(fn, before, after) {
+    const host = this;
+    let isBroken = false;
+    /** @param {unknown} error */
+    const onError = guard((error) => {
+      report(error);
+      isBroken = true;
     });
-  }
-
-  /** @template {Function} F @param {F} fn @param {Listener} listener */
-  wrap(fn, listener) {
-    return { value: this.notice('bodies', fn, () => void listener(undefined, [])) };
-  }
-
-  /** Tells `listener` of a method's calls, if there is such a method. @param {Entry} entry @param {any} object @param {string} key @param {Listener} listener */
-  intercept(entry, object, key, listener) {
-    const method = object?.[key];
-    if (typeof method === 'function')
-      this.define(entry, object, key, { value: this.notice(entry, method, listener) });
+    /** @this {unknown} @param {unknown[]} args */
+    function wrapper(...args) {
+      let noted;
+      try {
+        if (before && host.active && !isBroken) noted = before(this, args);
+      } catch (error) {
+        onError(error);
+      }
+      const result = Reflect.apply(fn, this, args);
+      try {
+        if (after && host.active && !isBroken) after(this, args, result, noted);
+      } catch (error) {
+        onError(error);
+      }
+      return result;
+    }
+    const {
+      prototype,
+      arguments: _,
+      caller,
+      ...own
+    } = /** @type {any} */ (Object.getOwnPropertyDescriptors(fn));
+    return /** @type {any} */ (Object.defineProperties(wrapper, own));
   }
 
   /**
-   * Tells `listener` on which object a method is looked up. That shows no arguments, but costs far less
-   * than intercept(). It is only for a private method, which is looked up just to be called.
-   * @param {Entry} entry @param {any} object @param {string} key @param {(self: any) => void} listener
+   * Wraps a method. Throws if there is none.
+   * @param {Entry} entry @param {any} object @param {string} key @param {Before | null} before @param {After} [after]
    */
-  glimpse(entry, object, key, listener) {
-    const method = object?.[key];
-    if (typeof method !== 'function') return;
-    const tell = this.guard(listener);
-    const noticed = this.notice(entry, method, (self) => void listener(self));
-    this.define(entry, object, key, {
-      get() {
-        // Whoever takes it from a class means to wrap it, or to call it on something else.
-        if (this.constructor?.prototype === this) return noticed;
-        tell(this);
-        return method;
-      },
-      set(value) {
-        const enumerable = this !== object;
-        Reflect.defineProperty(this, key, {
-          value,
-          enumerable,
-          writable: true,
-          configurable: true,
-        });
-      },
-    });
+  intercept(entry, object, key, before, after) {
+    if (typeof object?.[key] !== 'function')
+      throw new Error(`this version of ${entry} has no ${key}`);
+    this.define(entry, object, key, { value: this.wrap(object[key], before, after) });
   }
 
   undo() {

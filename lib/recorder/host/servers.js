@@ -2,7 +2,7 @@
 
 const { incomingOf } = require('../requests/labels/incoming');
 const { mayNameOperation } = require('../requests/labels/operations');
-const { Http1Request, Http2Request } = require('../requests/request');
+const { Http1Request, Http2Request } = require('./request');
 const { Stamp } = require('./stamp');
 
 /** @import { IncomingMessage, ServerResponse } from 'node:http' */
@@ -90,10 +90,10 @@ class Servers {
     const onClose = () =>
       this.#workload.end(work, stream.aborted || stream.rstCode ? 'aborted' : 'done');
     this.#host.attach('servers', stream, 'close', onClose);
-    if (work.isGrpc) {
-      const value = this.#host.wrap(stream.write, () => work.messages.out++);
-      this.#host.shadow('bodies', stream, 'write', value);
-    }
+    if (work.isGrpc)
+      this.#host.shadow('bodies', stream, 'write', {
+        value: this.#host.wrap(stream.write, () => work.messages.out++),
+      });
     this.#begin(work, stream);
   }
 

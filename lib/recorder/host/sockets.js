@@ -8,19 +8,18 @@ const { executionAsyncId } = require('node:async_hooks');
 const { Socket } = require('node:net');
 const { now } = require('../clock');
 const { nearestOpen } = require('../requests/family');
+const { describeExchange, noteSent } = require('../requests/waits/wire');
 
-/** @import { Wait } from '../requests/waits/wait' */
+/** @import { Call, Kind } from '../requests/waits/call' */
+/** @import { Line } from '../requests/waits/lines' */
 /** @import { Work } from '../requests/work' */
 
-/**
- * @typedef {object} Listener
- * @property {(work: Work, socket: Socket) => Wait | undefined} asked A question begins on a socket that no driver tells of.
- * @property {(question: Wait | undefined, socket: Socket, bytes: unknown) => void} sent
- * @property {(question: Wait) => void} confused No reply can be told to be its own.
- * @property {(work: Work | undefined, socket: Socket, call: Wait | undefined, from: number) => void} read
- *   `from` is when it last read, if there is no call.
- * @property {() => void} answering A socket to a client is about to be written to.
- */
+/** What is written to a socket that no driver tells of. It is open until the next read. @type {Kind} */
+const QUESTION = {
+  role: 'call',
+  describe: describeExchange,
+  isOpen: ({ subject }) => !subject.destroyed,
+};
 
 /** How long replies cannot be told apart, after several requests had questions open at once. */
 const MIXED_MS = 1000;
@@ -33,15 +32,14 @@ class Conversation {
   constructor(sockets, work, bytesRead) {
     this.sockets = sockets;
     this.serves = work;
-    /** What it is answering. @type {Wait | undefined} */
+    /** The last question, whose reply may come in many pieces. @type {Call | undefined} */
     this.call = undefined;
-    /** The same, from a driver that knows better than the writes tell. @type {(() => Wait | undefined) | undefined} */
-    this.answering = undefined;
+    /** From a driver that knows better than the writes tell. @type {Pick<Line, 'head'> | undefined} */
+    this.line = undefined;
     /** Whether more than one request has written to it. */
     this.isShared = false;
     this.mixedUntil = 0;
     this.unanswered = false;
-    this.readAt = 0;
     /** The async id under which its reads call back. */
     this.readId = -1;
     this.bytesRead = bytesRead;
@@ -56,12 +54,10 @@ class Conversation {
 const conversations = new WeakMap();
 
 class Sockets {
-  /** @type {Listener | undefined} */
-  listener;
-  /** Whether it wants to hear of `answering`. */
-  watching = false;
-  /** The outbound socket that read last. @type {Socket | undefined} */
+  /** The socket that no driver has told of that read last. @type {Socket | undefined} */
   lastRead;
+  /** Hears of each such read, before it is handed over. @type {Set<() => void>} */
+  onUntold = new Set();
 
   /** The sockets whose writes are being looked at, by handle. @type {WeakMap<object, Socket>} */
   #tapped = new WeakMap();
@@ -69,35 +65,43 @@ class Sockets {
   #fronts = new Set();
   #host;
   #owners;
+  #calls;
 
-  /** @param {import('./registry').Registry} host @param {import('./contexts').Owners} owners */
-  constructor(host, owners) {
+  /**
+   * @param {import('./registry').Registry} host @param {import('./contexts').Owners} owners
+   * @param {import('../requests/waits/calls').Calls | undefined} calls
+   */
+  constructor(host, owners, calls) {
     this.#host = host;
     this.#owners = owners;
+    this.#calls = calls;
     const original = /** @type {any} */ (Socket.prototype)._unrefTimer;
     if (typeof original !== 'function') return;
-    const sockets = this;
     const onActivity = host.guard((/** @type {any} */ socket) => this.#onActivity(socket));
-    const onServing = host.guard(
-      (/** @type {Socket} */ socket) => socket.writableLength > 0 && this.listener?.answering(),
-    );
     /** @this {any} */
     function _unrefTimer() {
       if (!this.server) onActivity(this);
-      else if (sockets.watching) onServing(this);
       return original.call(this);
     }
     host.define('sockets', Socket.prototype, '_unrefTimer', { value: _unrefTimer });
   }
 
-  /** For a driver that knows which call the socket is answering at any moment. @param {object} socket @param {() => Wait | undefined} answering */
-  serve(socket, answering) {
+  /** Gives each of a socket's reads to the call at the head of a line, or with no line goes by the writes again. @param {object} socket @param {Conversation['line']} line */
+  serve(socket, line) {
     const conversation = this.#conversationOf(socket);
-    if (conversation.answering === answering) return;
-    if (conversation.call) this.listener?.confused(conversation.call);
+    if (conversation.call) conversation.call.ended = true;
     conversation.untap?.();
-    conversation.serves = conversation.call = conversation.untap = undefined;
-    conversation.answering = answering;
+    conversation.serves = conversation.call = conversation.untap = conversation.handle = undefined;
+    conversation.bytesRead = /** @type {Socket} */ (socket).bytesRead;
+    conversation.line = line;
+  }
+
+  /** The same, for a driver that says so at each call. @param {Line} line @param {object | undefined} socket TLS and a reconnection replace it. */
+  carry(line, socket) {
+    if (socket === line.socket) return;
+    if (line.socket) this.serve(line.socket, undefined);
+    line.socket = socket;
+    if (socket) this.serve(socket, line);
   }
 
   /** @param {any} socket */
@@ -107,6 +111,7 @@ class Sockets {
       conversation?.untap?.();
       conversation = new Conversation(this, this.#owners.current(), socket.bytesRead);
       conversations.set(socket, conversation);
+      void socket.remoteAddress; // It is kept once it has been asked for, and gone once the socket closes.
     }
     return conversation;
   }
@@ -116,42 +121,29 @@ class Sockets {
     if (socket._isStdio || socket.connecting) return;
     const writes = socket.writableLength > 0;
     const conversation = this.#conversationOf(socket);
-    if (!conversation.answering) return this.#onUntold(socket, conversation, writes);
-    if (writes) return;
-    const call = conversation.answering();
-    if (call) call.socket = socket;
-    this.#onRead(socket, call?.work, call, conversation.readAt);
-    if (call?.until !== 0) conversation.readAt = now();
+    if (!conversation.line) this.#onUntold(socket, conversation, writes);
+    else if (!writes) this.#calls?.onRead(conversation.line.head, socket);
   }
 
   /** @param {any} socket @param {Conversation} conversation @param {boolean} writes */
   #onUntold(socket, conversation, writes) {
     const { bytesRead } = socket;
+    const { call, serves } = conversation;
     if (bytesRead === conversation.bytesRead && writes) return this.#onWrite(socket, conversation);
     // With no new bytes, it is the end that was read.
-    if (
-      bytesRead === conversation.bytesRead &&
-      !conversation.unanswered &&
-      conversation.readAt === 0
-    )
+    if (bytesRead === conversation.bytesRead && !conversation.unanswered && conversation.readId < 0)
       return;
-    this.#onRead(socket, conversation.serves, conversation.call, conversation.readAt);
-    conversation.readAt = now();
+    if (call && this.#calls) {
+      call.ended = true;
+      this.#calls.onRead(call, socket);
+    } else {
+      this.#owners.enter(nearestOpen(serves));
+    }
     conversation.bytesRead = bytesRead;
     conversation.readId = executionAsyncId();
     conversation.unanswered = false;
-    conversation.call = undefined;
-  }
-
-  /** @param {Socket} socket @param {Work | undefined} served @param {Wait | undefined} call @param {number} from */
-  #onRead(socket, served, call, from) {
-    const work = nearestOpen(served);
-    // Entering costs more than all else here. A promise's job has its context anyway, and one piece
-    // of a reply is too little work to matter, unless it would be put down to somebody else.
-    if (!call?.promise || call.pieces++ > 0 || work?.family?.watch || this.#owners.current())
-      this.#owners.enter(work);
     this.lastRead = socket;
-    this.listener?.read(work, socket, call, from);
+    for (const listener of this.onUntold) listener();
   }
 
   /** @param {any} socket @param {Conversation} conversation */
@@ -168,9 +160,11 @@ class Sockets {
       conversation.serves = unknown ? undefined : writer;
     }
     conversation.unanswered = true;
-    if (!this.listener || (call && conversation.serves === serves)) return;
-    if (call) this.listener.confused(call);
-    conversation.call = conversation.serves && this.listener.asked(conversation.serves, socket);
+    if (!this.#calls || (call && unanswered && conversation.serves === serves)) return;
+    if (call) call.ended = true;
+    conversation.call =
+      conversation.serves &&
+      this.#calls.stamp(QUESTION, socket, undefined, socket.writableLength >> 4);
     if (socket._handle !== conversation.handle) this.#tap(socket, conversation);
   }
 
@@ -194,7 +188,10 @@ class Sockets {
     if (known) return known;
     const tell = this.#host.guard((/** @type {object} */ handle, /** @type {unknown} */ bytes) => {
       const socket = this.#tapped.get(handle);
-      if (socket) this.listener?.sent(this.#conversationOf(socket).call, socket, bytes);
+      const call = socket && this.#conversationOf(socket).call;
+      if (socket) noteSent(call, socket, bytes);
+      // What speaks a database's protocol from the application's own files is a driver in a bundle.
+      if (call?.caller?.isDirect && !call.what?.startsWith('socket')) call.caller = null;
     });
     const front = Object.create(prototype);
     for (const name of WRITES.filter((name) => prototype[name])) {

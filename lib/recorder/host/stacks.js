@@ -1,5 +1,7 @@
 // Takes stack traces as call sites: of the running code, and of whoever awaits a pending promise.
 
+const { guard, report } = require('../guard');
+
 const MAX_CAPTURED = 64;
 
 /** @typedef {NodeJS.CallSite & { getPosition(): number }} CallSite */
@@ -14,21 +16,28 @@ const AS_CALL_SITES = {
   writable: true,
 };
 
+let isFrozen = false;
+
 /**
- * The frames below `above`, innermost first, and then the chain of `await`s of the running job.
+ * The running frames, innermost first, and then the chain of `await`s of the running job.
  * No code of the application's runs before its formatter and its limit are back. A realm of our own
  * would need no swap, but making one takes milliseconds.
- * @param {Function} above @returns {CallSite[]}
+ * @returns {CallSite[]}
  */
-function callSites(above) {
+function callSites() {
+  if (isFrozen) return [];
   const formatter = Object.getOwnPropertyDescriptor(Error, 'prepareStackTrace');
   const limit = Error.stackTraceLimit;
-  if (!Reflect.defineProperty(Error, 'prepareStackTrace', AS_CALL_SITES)) return []; // Frozen.
+  isFrozen = !Reflect.defineProperty(Error, 'prepareStackTrace', AS_CALL_SITES);
+  if (isFrozen) {
+    report(new Error('`Error` is frozen, so waits have no function'));
+    return [];
+  }
   try {
     Reflect.set(Error, 'stackTraceLimit', MAX_CAPTURED);
     /** @type {{ stack?: CallSite[] | string }} */
     const holder = {};
-    captureStackTrace(holder, above);
+    captureStackTrace(holder, callSites);
     return Array.isArray(holder.stack) ? holder.stack : []; // Else a trace was being formatted already.
   } finally {
     Reflect.set(Error, 'stackTraceLimit', limit);
@@ -38,19 +47,21 @@ function callSites(above) {
 }
 
 /**
- * Gives `onSites` the chain of `await`s that hangs on `target`, in the next promise job.
+ * In the next promise job, gives `onJob` the means to take the chain of `await`s that hangs on `target`.
  *
  * V8's CaptureAsyncStackTrace() follows reactions from the promise that the running job will resolve,
  * and stops at one that has several. A species makes `target` that promise for a `then` of our own,
  * whose resolving functions do nothing. So `target` is never touched. If V8 comes to work otherwise,
- * the chain is empty.
- * @param {object} target @param {(sites: CallSite[]) => void} onSites It must not throw.
+ * the chain is empty. V8 also follows a reaction that is a promise's own resolving function, which is never called here.
+ * @param {object} target A promise, or a function that may resolve one.
+ * @param {(take: () => CallSite[]) => void} onJob
  */
-function sitesAwaiting(target, onSites) {
-  const link = Promise.resolve().then(function read() {
-    onSites(callSites(read).filter((site) => site.isAsync()));
+function sitesAwaiting(target, onJob) {
+  const link = Promise.resolve().then(() => {
+    guard(onJob)(() => callSites().filter((site) => site.isAsync()));
     return new Promise(nothing); // So that no job ever runs in the target's name.
   });
+  if (typeof target === 'function') return void then.call(link, /** @type {any} */ (target));
   Object.setPrototypeOf(link, LINK);
   lent = target;
   then.call(link);
@@ -70,4 +81,4 @@ const LINK = { constructor: { [Symbol.species]: Species } };
 
 function nothing() {}
 
-module.exports = { MAX_CAPTURED, callSites, sitesAwaiting };
+module.exports = { callSites, sitesAwaiting };

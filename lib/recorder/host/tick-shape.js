@@ -2,13 +2,34 @@
 // shape and makes them several times more slowly from then on. Starting a profiler brings on such
 // collections, so this keeps one entry for good.
 
-const { executionAsyncResource } = require('node:async_hooks');
+const { createHook, executionAsyncResource } = require('node:async_hooks');
 
 /** @type {object[]} */
 const kept = [];
 
-function keepTickShape() {
-  if (kept.length === 0) process.nextTick(() => kept.push(executionAsyncResource()));
+/**
+ * An async hook that is told of new resources and leaves promises alone. Null before Node had those.
+ * @param {(id: number, type: string, trigger: number, resource: any) => void} init
+ */
+function resourceHook(init) {
+  let isKnown = false;
+  const options = {
+    init,
+    get trackPromises() {
+      isKnown = true;
+      return false;
+    },
+  };
+  const hook = createHook(options);
+  return isKnown ? hook : null;
 }
 
-module.exports = { keepTickShape };
+/** Once executionAsyncResource() has been called, any hook adds a frame to every callback's stack. */
+function keepTickShape() {
+  if (kept.length > 0) return;
+  const hook = resourceHook((_id, _type, _trigger, entry) => kept.push(entry))?.enable();
+  process.nextTick(() => hook ?? kept.push(executionAsyncResource()));
+  hook?.disable();
+}
+
+module.exports = { keepTickShape, resourceHook };

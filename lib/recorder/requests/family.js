@@ -1,7 +1,7 @@
 // A request, or an outermost tracked call, with all that is tracked inside it. They share one list
 // of who ran and one of waits, so that the cost does not grow with the depth of nesting.
 
-/** @import { Wait } from './waits/wait' */
+/** @import { Call, Wait } from './waits/call' */
 /** @import { Work } from './work' */
 
 const MAX_RUNNERS = 16_384;
@@ -20,13 +20,21 @@ class Family {
     this.open = 1;
     /** The latest of those inside the root that were seen running. @type {Work[]} */
     this.runners = NONE;
-    /** Those that have ended, in that order. @type {Wait[]} */
+    /** Those that have not been found to have ended, oldest first. @type {Call[]} */
+    this.calls = [];
+    /** Those that have. @type {Wait[]} */
     this.waits = NONE;
-    /** The latest of the calls that are open. @type {Wait | null} */
-    this.call = null;
-    /** Only while one of them is old, or it is a scout. @type {import('./waits/watch').Watch | null} */
-    this.watch = null;
-    /** A budget has cost it something. */
+    /** When its calls were last sampled, when their functions and holders were, and when it made its last. */
+    this.sampledAt = this.studiedAt = this.movedAt = 0;
+    /** So many of its next calls are to have their stack taken. */
+    this.stacksAsked = 0;
+    /** It is traced. All of its `await`s have been heard. It has had its label's next requests traced. */
+    this.isTraced = this.awaitsHeard = this.hasAsked = false;
+    /** For how long it has waited with no function that anything but the promise hook could tell. */
+    this.unnamedMs = 0;
+    /** The wait whose function is to be taken when it resumes. @type {{ call?: Call, since: number, tries: number } | undefined} */
+    this.unnamed = undefined;
+    /** The budget, or a limit, has cost it something. */
     this.coarse = false;
   }
 
@@ -45,8 +53,8 @@ class Family {
 
   /** All have ended. A pooled socket's context can keep them for ever, and a held trigger has what it needs. */
   letGo() {
-    this.runners = this.waits = NONE;
-    this.call = this.watch = null;
+    this.runners = this.waits = this.calls = NONE;
+    this.unnamed = undefined;
   }
 
   /** @param {Work} work */
@@ -58,15 +66,8 @@ class Family {
 
   /** @param {Wait} wait */
   addWait(wait) {
-    if (this.waits === NONE) this.waits = [wait];
-    else this.waits.push(wait);
-  }
-
-  /** Oldest first. */
-  openCalls() {
-    const calls = [];
-    for (let call = this.call; call; call = call.earlier) calls.push(call);
-    return calls.reverse();
+    if (this.waits === NONE) this.waits = [];
+    this.waits.push(wait);
   }
 
   /** Returns a test of whether a member is `outer`, or was tracked inside it. @param {Work} outer */

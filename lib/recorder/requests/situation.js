@@ -5,34 +5,29 @@ const { cut } = require('../arguments');
 const { addon } = require('../engine/binary');
 
 /** @import { Work } from './work' */
-/** @typedef {{ label: string, what?: string, site?: string, from?: string, ended?: boolean, count: number, since: number }} Group */
+/** @typedef {{ label: string, what?: string, site?: string, from?: string, waiting?: string, ended?: boolean, count: number, since: number }} Group */
+
+/** Where one open work was last seen to be. @typedef {{ place: Omit<Group, 'count'>, key: string, at: number, pool?: import('./waits/call').Call }} Row */
 
 const MAX_GROUPS = 20;
-/** Naming this many blocks the loop for a few milliseconds. The rest wait for the next time. */
-const MAX_NAMINGS = 1000;
+/** Working out this many rows blocks the loop for a few milliseconds. The rest keep those that the sweeps gave them. */
+const MAX_FRESH_ROWS = 500;
 const UNNAMED = '(other)';
 
-/** Adds up those that are alike, largest first. @param {Omit<Group, 'count'>[]} members @returns {Group[]} */
-function grouped(members) {
+/** @param {Omit<Group, 'count' | 'since'>} place */
+const keyOf = ({ label, what, site, waiting, ended }) =>
+  `${label}\n${what}\n${site}\n${waiting}\n${ended}`;
+
+/** Adds up those that are alike, largest first. @param {Omit<Group, 'count'>[]} members @param {string[]} [keys] @returns {Group[]} */
+function grouped(members, keys = members.map(keyOf)) {
   /** @type {Map<string, Group>} */
   const groups = new Map();
-  const keyOf = (/** @type {Omit<Group, 'count'>} */ { label, what, ended }) =>
-    `${label}\n${what}\n${ended}`;
-  // Where all that were read of one label and wait agree, they stand for those that were not.
-  /** @type {Map<string, Omit<Group, 'count'> | null>} */
-  const examples = new Map();
-  for (const member of members.filter(({ site }) => site)) {
-    const known = examples.get(keyOf(member));
-    examples.set(keyOf(member), known === undefined || known?.site === member.site ? member : null);
-  }
-  for (const member of members) {
-    const { site, from } = member.site ? member : (examples.get(keyOf(member)) ?? member);
-    const key = `${keyOf(member)}\n${site}`;
-    const group = groups.get(key) ?? { ...member, site, from, count: 0 };
-    groups.set(key, group);
+  members.forEach((member, i) => {
+    const group = groups.get(keys[i]) ?? { ...member, count: 0 };
+    groups.set(keys[i], group);
     group.count++;
     group.since = Math.min(group.since, member.since);
-  }
+  });
   return [...groups.values()].sort((a, b) => b.count - a.count || a.since - b.since);
 }
 
@@ -62,29 +57,40 @@ class Situation {
     this.#recorder = recorder;
   }
 
+  /** @param {Work} work @param {import('./waits').Waits | null} waits @param {number} at @returns {Row} */
+  rowOf(work, waits, at) {
+    const label = cut(work.name());
+    if (label !== work.age?.row?.place.label) this.#recorder.requests.rename(work.slot, label);
+    const { pool, ...where } = waits?.placeOf(work, label) ?? {};
+    const place = { label, ...where, since: work.start };
+    const row = { place, key: keyOf(place), at, pool };
+    if (work.age) work.age.row = row;
+    return row;
+  }
+
   /** @param {Work[]} open @param {import('./waits').Waits | null} waits @param {number} time */
   publish(open, waits, time) {
-    const { requests, handle } = this.#recorder;
-    let namings = 0;
-    /** A route may be known only a while after the start, so it is asked again as the age grows. @param {Work} work */
-    const labelOf = (work) => {
-      const { age, start } = work;
-      if (work.label !== undefined) return work.label;
-      if (age?.namedAt && time - start < 4 * (age.namedAt - start)) return age.label;
-      if (++namings > MAX_NAMINGS) return age?.label || UNNAMED;
-      const label = cut(work.name());
-      requests.rename(work.slot, label);
-      if (age) Object.assign(age, { label, namedAt: time });
-      return label;
-    };
-    const outermost = open.filter((work) => !work.parent);
-    const stuck = outermost.map((work) => {
-      const label = labelOf(work);
-      return { label, ...waits?.placeOf(work, label, time), since: work.start };
-    });
-    const text =
-      member('stuck', grouped(stuck)) + member('holders', waits?.holdersFor(outermost) ?? []);
-    if (text !== this.#published) addon.declareSituation(handle, text);
+    // The latest come first, since those that are traced tell where the others are.
+    const rows = open
+      .filter((work) => !work.parent)
+      .reverse()
+      .map((work, i) =>
+        i < MAX_FRESH_ROWS
+          ? this.rowOf(work, waits, time)
+          : (work.age?.row ?? {
+              place: { label: UNNAMED, since: work.start },
+              key: '',
+              pool: undefined,
+            }),
+      );
+    const stuck = grouped(
+      rows.map(({ place }) => place),
+      rows.map(({ key }) => key),
+    );
+    const pools = new Map(rows.flatMap(({ pool }) => (pool ? [[pool.subject, pool]] : [])));
+    const holders = [...pools.values()].flatMap((call) => waits?.holdersFor(call, time) ?? []);
+    const text = member('stuck', stuck) + member('holders', holders);
+    if (text !== this.#published) addon.declareSituation(this.#recorder.handle, text);
     this.#published = text;
   }
 }

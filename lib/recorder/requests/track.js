@@ -1,15 +1,27 @@
 // track(): the `slow` trigger for any function.
 
 const { isPromise } = require('node:util/types');
+const { guard } = require('../guard');
 const { Family } = require('./family');
 const { Work } = require('./work');
 
 /** @import { Workload } from './workload' */
 
-/** Ends the work of a promise that was collected without settling. @type {FinalizationRegistry<[Workload, Work]>} */
-const abandoned = new FinalizationRegistry(([workload, work]) => {
-  work.slowMs = false;
-  workload.end(work, 'done');
+class Tracked extends Work {
+  /** Its promise was collected without settling. */
+  isCollected = false;
+
+  /** It has hung for good, so once that is in the log, there is no more to say. */
+  isAbandoned() {
+    const isDone = this.isCollected && (this.age?.slowMs === false || Boolean(this.age?.loggedAt));
+    if (isDone) this.slowMs = false;
+    return isDone;
+  }
+}
+
+/** @type {FinalizationRegistry<Tracked>} */
+const abandoned = new FinalizationRegistry((work) => {
+  work.isCollected = true;
 });
 
 /** The label of the outermost tracked call that each error has rejected. @type {WeakMap<object, string | undefined>} */
@@ -36,21 +48,21 @@ function isPlainPromise(value) {
 
 /**
  * Returns a derived promise. With the original, a rejection that nobody handles would go unreported.
- * @param {Workload} workload @param {Work} work @param {Promise<unknown>} promise
+ * @param {Workload} workload @param {Tracked} work @param {Promise<unknown>} promise
  */
 function follow(workload, work, promise) {
-  const end = (/** @type {import('./work').Ending} */ ending) => {
+  const end = guard(() => {
     abandoned.unregister(work);
-    workload.end(work, ending);
-  };
-  abandoned.register(promise, [workload, work], work);
+    workload.end(work, 'done');
+  });
+  abandoned.register(promise, work, work);
   const derived = promise.then(
     (value) => {
-      end('done');
+      end();
       return value;
     },
     (error) => {
-      end('failed');
+      end();
       if (Object(error) === error) rejected.set(error, work.label);
       throw error;
     },
@@ -65,13 +77,12 @@ function follow(workload, work, promise) {
 
 /**
  * @template T
- * @param {Workload} workload @param {string} label @param {() => T} fn
+ * @param {Workload} workload @param {Tracked} work @param {() => T} fn
  * @param {import('../arguments').CheckedAnnotation} options
  * @returns {T}
  */
-function track(workload, label, fn, options) {
+function track(workload, work, fn, options) {
   if (workload.paused) return fn();
-  const work = new Work(label);
   const parent = workload.owners?.current();
   if (parent) Family.nest(work, parent);
   workload.begin(work);
@@ -87,9 +98,9 @@ function track(workload, label, fn, options) {
     waiting = true;
     return /** @type {T} */ (derived);
   } finally {
-    threw = returned ? undefined : label;
-    if (!waiting) workload.end(work, returned ? 'done' : 'failed');
+    threw = returned ? undefined : work.label;
+    if (!waiting) guard(() => workload.end(work, 'done'))();
   }
 }
 
-module.exports = { labelOfFailed, track };
+module.exports = { Tracked, labelOfFailed, track };

@@ -5,15 +5,11 @@ const { NO_SLOT } = require('../engine/activities');
 /** @import { Family } from './family' */
 
 /**
- * What is kept for a work only once it is old.
+ * What is kept for a work only once it may be near its threshold.
  * @typedef {object} Age
  * @property {number | false} slowMs Its threshold.
- * @property {string} label As it stood at `namedAt`.
- * @property {number} namedAt
- * @property {number} loggedAt When it was logged while still open, or 0.
- * @property {boolean} stuck That was for being stuck, so what follows may get a record too.
- * @property {boolean} watched
- * @property {(() => void) | undefined} unlisten Ends the watch for an abort.
+ * @property {number} loggedAt When it was last logged while still open, or 0.
+ * @property {import('./situation').Row} [row]
  */
 
 /** Every request makes one. Class fields would cost a further call at each level of subclass. */
@@ -73,14 +69,9 @@ class Work {
     return false;
   }
 
-  /** Whether its client has gone. */
+  /** Whether it will never end by itself, as when its client has gone. */
   isAbandoned() {
     return false;
-  }
-
-  /** Whose `close` is its abort, where nothing listens for that yet. @returns {import('node:events').EventEmitter | undefined} */
-  connection() {
-    return undefined;
   }
 
   /** If its client is what it waits for just now, for which part. @returns {string | undefined} */
@@ -99,6 +90,6 @@ class Work {
   }
 }
 
-/** How a work stands when it is logged. @typedef {'done' | 'failed' | 'aborted' | 'open'} Ending */
+/** How a work stands when it is logged. @typedef {'done' | 'aborted' | 'open'} Ending */
 
 module.exports = { Work };

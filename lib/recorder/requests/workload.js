@@ -1,18 +1,17 @@
 // All the requests and tracked calls that are open.
 //
 // A fast request costs almost nothing: begin() and end() make no timer, listener, promise or label,
-// and no native call. One timer sweeps for those that have grown old or been abandoned.
+// and no native call. One timer sweeps the rest, for what they wait for and whether their client has gone.
 
 const { cut, mergeTags } = require('../arguments');
 const { clearTimeout, now, setTimeout } = require('../clock');
 const { NO_SLOT } = require('../engine/activities');
 const { addon } = require('../engine/binary');
-const { Crowds } = require('./crowds');
 const { nearestOpen, runnersOf } = require('./family');
-const { MOST_SWEEP_MS, Patience } = require('./patience');
 const { Routes } = require('./routes');
 const { Situation } = require('./situation');
 const { Thresholds } = require('./thresholds');
+const { SWEEP_MS } = require('./waits/call');
 
 /** @import { Age, Ending, Work } from './work' */
 
@@ -25,7 +24,7 @@ const { Thresholds } = require('./thresholds');
  * @property {string} label
  * @property {import('../../index').Tags} [tags]
  * @property {import('../engine/recorder').Subject['http']} [http]
- * @property {boolean} [unwatched] It grew old, and was passed over.
+ * @property {boolean} [open] It had not ended.
  * @property {object} work
  * @property {object | null} parent The work inside which it was tracked.
  * @property {() => { own: number[], ms: number }} [ran] With attribution: its owners, and how long they ran.
@@ -38,11 +37,11 @@ const MAX_OWNER = 0x3fffffff;
 /** What a request leaves running is its own for this long. After that it is a service, such as a pool's timer. */
 const AFTERLIFE_MS = 1000;
 
-/** With very many open, sweeps are this much further apart for each. */
-const REST_PER_WORK_MS = 0.02;
-
-/** A sweep that is this late shows that something has held the loop. */
-const LATE_MS = 25;
+/** A sweep stops after this many requests and calls, which take a few milliseconds. The next goes on from there. */
+const SWEEP_STEPS = 2000;
+/** What it takes to name a request, or to log one, in such steps. */
+const NAMING_STEPS = 4;
+const LOGGING_STEPS = 12;
 
 /** Contexts outlast a run, so no run repeats the numbers of the last. */
 let lastOwner = 0;
@@ -60,21 +59,25 @@ class Workload {
 
   /** In no order. @type {Work[]} */
   #open = [];
-  #patience;
-  #crowds = new Crowds();
   /** A request that takes less than this needs no second look at its end. */
   #notableMs;
   /** @type {NodeJS.Timeout | undefined} */
   #sweeper;
   #sweeperMs = 0;
   #sweepAt = 0;
+  /** How many of the open ones the sweeps have still to visit in this round, and how long the last round took. */
+  #unvisited = 0;
+  #sweepsInRound = 0;
+  #roundMs = SWEEP_MS;
+  /** Whether this round has met one that may become slow, and one that is. */
+  #isLively = false;
+  #hasSlow = false;
   #sweptOwner = lastOwner;
+  #tidiedOwner = lastOwner;
   /** No sweep is due soon. */
   #resting = true;
   #tidyMs;
   #tidiedAt = 0;
-  /** When a sweep last came late. */
-  #lateAt = 0;
   /** When a sweep last came far too late. Whoever was open until then was held up. */
   #heldAt = 0;
   /** The same, for so long that nobody who was open can be called stuck. */
@@ -86,16 +89,14 @@ class Workload {
   #thresholds;
   #situation;
   #settings;
-  #host;
   #recorder;
   #table;
   #traffic;
   #onSlow;
 
-  /** @param {import('./index').Surroundings} surroundings */
-  constructor({ settings, host, recorder, outside, onSlow }) {
+  /** @param {import('../host').Surroundings} surroundings */
+  constructor({ settings, recorder, outside, onSlow }) {
     this.#settings = settings;
-    this.#host = host;
     this.#recorder = recorder;
     this.#table = recorder.requests;
     this.#traffic = recorder.traffic;
@@ -105,15 +106,13 @@ class Workload {
     this.#thresholds = new Thresholds(settings, this.routes);
     this.#situation = new Situation(recorder);
     const hangMs = settings.hangMs || Infinity;
-    this.#tidyMs = Math.min(settings.historyMs / 10, Math.max(hangMs / 5, MOST_SWEEP_MS), 1000);
+    this.#tidyMs = Math.min(settings.historyMs / 10, Math.max(hangMs / 5, 5 * SWEEP_MS), 1000);
     this.#memorableMs = Math.min(settings.stallMs || Infinity, hangMs) / 2;
     this.#notableMs = Math.min(
       this.#thresholds.leastMs,
       this.#memorableMs,
       2 * settings.intervalMs,
     );
-    this.#patience = new Patience(settings.attribute);
-    this.#patience.expect(this.#thresholds.leastMs);
   }
 
   /** @param {Work} work */
@@ -124,8 +123,8 @@ class Workload {
     work.index = this.#open.push(work) - 1;
     work.enlist(this.#table);
     this.#traffic.began(time);
-    if (this.#resting) this.#planSweep(time, this.#patience.sweepMs);
-    if (this.waits?.scouts.wanted) this.waits.consider(work);
+    if (this.#resting) this.#planSweep(time, SWEEP_MS);
+    if (this.waits?.sites.wanted.size) this.waits.consider(work);
   }
 
   /** @param {Work} work @param {Ending} ending */
@@ -152,9 +151,8 @@ class Workload {
       this.#table.rename(work.slot, label);
     }
     work.slowMs = slowMs ?? work.slowMs;
-    if (work.age) this.#judge(work, work.age, now());
-    if (typeof slowMs === 'number' && this.#patience.expect(slowMs))
-      this.#planSweep(now(), this.#patience.sweepMs);
+    if (work.age) work.age.slowMs = this.#thresholds.of(work);
+    if (work.age && this.#resting) this.#planSweep(now(), SWEEP_MS);
   }
 
   /** @param {Work} work @param {number} ms It was seen running for so much longer. */
@@ -165,17 +163,6 @@ class Workload {
       if (work.index < 0) this.#labelSamples(work);
     }
     work.ranUs = Math.min(work.ranUs + Math.round(ms * 1000), MAX_OWNER);
-  }
-
-  /**
-   * A long call has ended, so its work may have proved old between two sweeps. Returns whether the
-   * loop was held meanwhile, which may be why it was long.
-   * @param {import('./waits/wait').Wait} call
-   */
-  onLongCall({ work, from, until }) {
-    if (!work.age && work.index >= 0 && until - work.start >= this.#patience.oldMs)
-      this.#age(work, until);
-    return this.#lateAt > from || until - this.#sweepAt > LATE_MS;
   }
 
   /** The owners whose samples are the running work's own. */
@@ -197,7 +184,7 @@ class Workload {
     this.publish();
     for (const work of [...this.#open]) {
       if (work.isAbandoned()) this.end(work, 'aborted');
-      else this.#logIfSlow(work, time, false);
+      else this.#logIfSlow(work, time);
     }
   }
 
@@ -217,9 +204,7 @@ class Workload {
     const mayBeSlow = work.slowMs !== undefined || ms >= this.#thresholds.leastMs;
     if (ms >= this.#notableMs) this.owners?.report(mayBeSlow ? 1 : 2);
     const slowMs = mayBeSlow && !this.paused && this.#thresholds.of(work);
-    const slow = slowMs !== false && time - (loggedAt || work.start) >= slowMs;
-
-    if (work.age?.slowMs && !slow && this.#lateAt < work.start) this.#patience.rise();
+    const slow = slowMs !== false && (loggedAt > 0 || ms >= slowMs);
 
     // Those that are counted one by one take no part in the sampling.
     const isExact = slow || loggedAt > 0 || work.label !== undefined;
@@ -228,14 +213,13 @@ class Workload {
     const weight = sampled ? routes.takeSample() : Number(isExact && loggedAt === 0);
     const wasHeld = this.#heldAt > work.start || time - this.#sweepAt > this.#memorableMs;
     const memorable = ms >= this.#memorableMs && (wasHeld || !this.owners || work.ranUs >= 0);
-    if (weight > 0 || slow || memorable || work.ranUs >= this.#notableMs * 500)
+    if (weight > 0 || slow || memorable || work.ranUs / 1000 >= this.#notableMs / 2)
       work.label = cut(work.name());
     if ((weight > 0 || slow) && !work.isStream()) {
-      const goesOn = slow && work.age?.stuck && ending !== 'aborted';
       if (weight > 0)
         this.#thresholds.learn(work, routes.add(work.name(), ms, weight, slow), ms, slow);
-      else if (goesOn) routes.add(work.name(), time - loggedAt, 0, true);
-      if (slow && (weight > 0 || goesOn)) this.#report(work, time, ending);
+      else routes.add(work.name(), time - loggedAt, 0, true);
+      if (slow) this.#report(work, time, ending);
     }
     if (sampled) routes.pay(now() - time, time);
 
@@ -252,17 +236,13 @@ class Workload {
       last.index = work.index;
     }
     work.index = -1;
-    const { age, family } = work;
-    if (age) {
-      age.unlisten?.();
-      if (age.watched) this.waits?.unwatch(work);
-      work.age = null;
-    }
+    work.age = null;
+    const { family } = work;
     if (family) {
       // Or a job that starts its successor before it ends would keep all of its forebears.
       work.parent = nearestOpen(work.parent) ?? null;
       if (--family.open === 0) {
-        this.waits?.close(family);
+        if (family.isTraced || family.studiedAt > 0) this.waits?.close(family, work);
         family.letGo();
       }
     }
@@ -286,10 +266,6 @@ class Workload {
     const since = work.age?.loggedAt || work.start;
     const http = work.http(ending);
     const label = cut(work.name());
-    const unwatched = Boolean(this.waits && work.age?.slowMs && !work.age.watched);
-    this.#crowds.add(label, until);
-    const failed =
-      ending === 'done' && ((http?.status ?? 0) >= 500 || http?.status === 408 || http?.grpcStatus);
     this.#outside.runInAsyncScope(this.#onSlow, null, {
       since,
       until,
@@ -297,137 +273,127 @@ class Workload {
       label,
       tags: work.tags,
       http,
-      unwatched,
+      open: ending === 'open',
       work,
       parent: work.parent,
       ran: this.owners ? ran : undefined,
-      story: this.waits?.storyteller(work, label, since, failed ? 'failed' : ending, unwatched),
+      story: this.waits?.storyteller(work, label, since, ending, http?.status),
     });
   }
 
-  /** @param {Work} work @param {number} time @param {boolean} stuck */
-  #logIfSlow(work, time, stuck) {
-    if (this.paused || work.rawName() === '' || work.age?.loggedAt) return;
-    const age = work.age ?? this.#age(work, time);
-    if (age.slowMs === false || time - work.start < age.slowMs || work.isStream()) return;
-    this.routes.add(cut(work.name()), time - work.start, 1, true);
+  /** Logs an open work, or what has come since it was last logged. @param {Work} work @param {number} time */
+  #logIfSlow(work, time) {
+    const age = this.#ageOf(work);
+    const ms = time - (age.loggedAt || work.start);
+    if (this.paused || age.slowMs === false || ms < age.slowMs || work.isStream()) return;
+    this.routes.add(cut(work.name()), ms, age.loggedAt ? 0 : 1, true);
     this.#report(work, time, 'open');
-    Object.assign(age, { loggedAt: time, stuck });
+    age.loggedAt = time;
+  }
+
+  /** @param {Work} work @returns {Age} */
+  #ageOf(work) {
+    work.age ??= { slowMs: this.#thresholds.of(work), loggedAt: 0, row: undefined };
+    return work.age;
   }
 
   /** @param {number} time @param {number} ms */
   #planSweep(time, ms) {
     this.firstAt = Math.min(this.firstAt, time);
-    this.#resting = ms > this.#patience.sweepMs && ms >= this.#tidyMs;
+    this.#resting = ms > SWEEP_MS;
     this.#sweepAt = time + ms;
     if (ms === this.#sweeperMs) return void this.#sweeper?.refresh();
     clearTimeout(this.#sweeper);
     this.#sweeperMs = ms;
-    const sweep = this.#host.guard(() => this.#sweep());
-    this.#sweeper = this.#outside.runInAsyncScope(() => setTimeout(sweep, ms).unref());
+    this.#sweeper = this.#outside.runInAsyncScope(() =>
+      setTimeout(() => this.#sweep(), ms).unref(),
+    );
   }
 
   #sweep() {
     const time = now();
-    if (time - this.#sweepAt > LATE_MS) this.#lateAt = time;
     if (time - this.#sweepAt > this.#memorableMs) this.#heldAt = time;
     if (time - this.#sweepAt > this.#tidyMs) this.#unblockedAt = time;
-    this.#resting = true;
-    this.owners?.report();
     const open = this.#open;
-    let lively = false;
-    this.#patience.fall(time, (lastOwner - this.#sweptOwner) & MAX_OWNER);
-    // From the back, since an end moves the last one forward.
-    for (let i = open.length - 1; i >= 0; i--) {
-      const work = open[i];
-      if (!work.age && time - work.start >= this.#patience.oldMs) {
-        if (work.isAbandoned()) this.end(work, 'aborted');
-        else this.#age(work, time);
-      }
-      lively ||= !work.age || time - work.start < 8 * (work.age.slowMs || 0);
-    }
-    this.waits?.sweep(time);
-    if (time - this.#tidiedAt >= this.#tidyMs * 0.75) this.#tidy(time);
-    const ms = Math.max(
-      lively ? this.#patience.sweepMs : this.#tidyMs,
-      open.length * REST_PER_WORK_MS,
-    );
-    // While there is traffic, the timer goes on: that is cheaper than to start it again.
-    if (open.length > 0) this.#planSweep(time, ms);
-    else if (this.#sweptOwner !== lastOwner) this.#planSweep(time, this.#patience.sweepMs);
+    const hadTraffic = this.#sweptOwner !== lastOwner;
     this.#sweptOwner = lastOwner;
-  }
-
-  /** @param {Work} work @param {number} time */
-  #age(work, time) {
-    const connection = work.connection();
-    /** @type {Age} */
-    const age = {
-      slowMs: false,
-      label: '',
-      namedAt: 0,
-      loggedAt: 0,
-      stuck: false,
-      watched: false,
-      unlisten: undefined,
-    };
-    work.age = age;
-    age.unlisten =
-      connection &&
-      this.#host.share('servers', connection, 'close', () => this.end(work, 'aborted'));
-    this.#judge(work, age, time);
-    return age;
-  }
-
-  /** Settles its threshold, and with that whether it is watched. @param {Work} work @param {Age} age @param {number} time */
-  #judge(work, age, time) {
-    age.slowMs = this.#thresholds.of(work);
-    age.namedAt = 0;
-    const worthIt = age.slowMs !== false && !work.isStream();
-    if (age.watched && !worthIt) this.waits?.unwatch(work);
-    else if (!age.watched && worthIt) this.#watch(work, time);
-  }
-
-  /** A scout is watched even in a crowd. @param {Work} work @param {number} time */
-  #watch(work, time) {
-    if (!this.waits) return;
-    const round = this.#crowds.roundOf(work, time);
-    if (work.family?.watch || !round || round.admits(time)) this.waits.watch(work, time, round);
-  }
-
-  /**
-   * Logs the requests that are stuck or whose start is about to leave the history, and keeps streams
-   * from filling the table or being watched.
-   * @param {number} time
-   */
-  #tidy(time) {
-    this.#tidiedAt = time;
-    this.onTidy();
-    const { historyMs, hangMs } = this.#settings;
-    let hasSlow = false;
-    const due = [];
-    for (const work of this.#open) {
-      const { age } = work;
-      if (!age) continue;
-      const crowds = work.slot !== NO_SLOT && this.#table.crowded;
-      if ((crowds || age.watched) && work.isStream()) {
-        if (age.watched) this.waits?.unwatch(work);
-        if (crowds) this.#table.forget(work.slot);
-        if (crowds) work.slot = NO_SLOT;
-        age.slowMs = false;
-      }
-      const ms = time - work.start;
-      if (age.slowMs === false || ms < age.slowMs) continue;
-      hasSlow = true;
-      if (!age.watched && ms < 4 * age.slowMs + this.#tidyMs && !work.isStream())
-        this.#watch(work, time);
-      const movedAt = Math.max(this.#unblockedAt, work.family?.waits.at(-1)?.until ?? 0);
-      const stuck = hangMs !== false && ms >= hangMs && time - movedAt >= hangMs / 2;
-      if (stuck || ms >= historyMs - 2 * this.#tidyMs) due.push({ work, stuck });
+    // While there is traffic, the timer goes on: that is cheaper than to start it again.
+    this.#resting = true;
+    if (open.length > 0 || hadTraffic) this.#planSweep(time, SWEEP_MS);
+    this.owners?.report();
+    if (this.#unvisited === 0) {
+      this.#roundMs = this.#sweepsInRound * SWEEP_MS || SWEEP_MS;
+      this.#sweepsInRound = 0;
+      this.#unvisited = open.length;
+      this.#isLively = false;
     }
+    this.#sweepsInRound++;
+    this.waits?.beginSweep(this.#roundMs, open.length);
+    // From the back, since an end moves the last one forward.
+    this.#unvisited = Math.min(this.#unvisited, open.length);
+    for (let steps = 0; this.#unvisited > 0 && steps < SWEEP_STEPS; )
+      steps += this.#visit(open[--this.#unvisited], time);
+    this.waits?.endSweep(time);
+    if (time - this.#tidiedAt >= this.#tidyMs) this.#tidy(time);
+    if (open.length > 0 && this.#unvisited === 0 && !this.#isLively && !hadTraffic)
+      this.#planSweep(time, this.#tidyMs);
+  }
+
+  /** Returns how many steps that took. @param {Work} work @param {number} time */
+  #visit(work, time) {
+    const ms = time - work.start;
+    const leastMs = work.slowMs ?? this.#thresholds.leastMs;
+    // Its own threshold may take its label to work out, which most requests never need.
+    const age =
+      leastMs === false || ms >= Math.min(leastMs / 2, this.#tidyMs) ? this.#ageOf(work) : work.age;
+    const slowMs = age ? age.slowMs : leastMs;
+    this.#isLively ||= slowMs !== false;
+    if (ms < SWEEP_MS / 2) return 1;
+    if (work.isAbandoned()) {
+      this.end(work, 'aborted');
+      return LOGGING_STEPS;
+    }
+    let steps = 1 + (this.waits?.visit(work, time, slowMs) ?? 0);
+    if (!age || slowMs === false || ms < slowMs) return steps;
+    if (!age.row || time - age.row.at >= this.#tidyMs) {
+      steps += NAMING_STEPS;
+      this.#situation.rowOf(work, this.waits, time);
+      if (work.isStream()) return this.#exempt(work, age);
+    }
+    this.#hasSlow = true;
+    const { historyMs, hangMs } = this.#settings;
+    const movedAt = Math.max(this.#unblockedAt, work.family?.movedAt ?? 0);
+    const isStuck =
+      !age.loggedAt && hangMs !== false && ms >= hangMs && time - movedAt >= hangMs / 2;
+    // Or its start would leave the history.
+    if (!isStuck && time - (age.loggedAt || work.start) < historyMs - 2 * this.#tidyMs)
+      return steps;
+    this.#logIfSlow(work, time);
+    return steps + LOGGING_STEPS;
+  }
+
+  /** A stream is meant to stay open, and must not fill the table. @param {Work} work @param {Age} age */
+  #exempt(work, age) {
+    age.slowMs = false;
+    if (this.#table.crowded) {
+      this.#table.forget(work.slot);
+      work.slot = NO_SLOT;
+    }
+    return NAMING_STEPS;
+  }
+
+  /** @param {number} time */
+  #tidy(time) {
+    this.waits?.tidy(
+      time,
+      (((lastOwner - this.#tidiedOwner) & MAX_OWNER) * 1000) / (time - this.#tidiedAt),
+    );
+    this.#tidiedAt = time;
+    this.#tidiedOwner = lastOwner;
+    this.onTidy();
     // A hang or a signal leaves no chance to ask.
-    this.#situation.publish(hasSlow ? this.#open : [], this.waits, time);
-    for (const { work, stuck } of due) this.#logIfSlow(work, time, stuck);
+    this.#situation.publish(this.#hasSlow ? this.#open : [], this.waits, time);
+    this.#hasSlow = false;
   }
 }
 

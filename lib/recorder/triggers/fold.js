@@ -56,26 +56,8 @@ function turnsHeld(slow, ranMs, longest, turns) {
   return held?.map(({ turn }) => turn) ?? [];
 }
 
-/**
- * When many wait at once, only a few have stacks. Gives the site of each label and wait, where those agree.
- * @param {Slow[]} slows
- */
-function sitesOf(slows) {
-  /** @type {Map<string, string | undefined>} */
-  const sites = new Map();
-  for (const slow of slows.filter(({ parent }) => !parent)) {
-    const { what, site } = slow.story?.().places[0] ?? {};
-    const key = `${slow.label}\n${what}`;
-    if (site) sites.set(key, sites.has(key) && sites.get(key) !== site ? undefined : site);
-  }
-  return sites;
-}
-
-/** @param {Slow | Stall} one */
-const hasSite = (one) => isSlow(one) && one.story?.().places[0]?.site !== undefined;
-
-/** What held one request. @param {Slow} slow @param {LongTurn[]} turns @param {ReturnType<typeof sitesOf>} sites @returns {Group & { shared?: Folded['relation'] }} */
-function judge(slow, turns, sites) {
+/** What held one request. @param {Slow} slow @param {LongTurn[]} turns @returns {Group & { shared?: Folded['relation'] }} */
+function judge(slow, turns) {
   const half = lengthOf(slow) / 2;
   const turn = longestTurnIn(slow, turns);
   const group = { leader: slow, folded: [], stalls: [], turn, held: [] };
@@ -92,7 +74,7 @@ function judge(slow, turns, sites) {
     return {
       ...group,
       held,
-      cause: `wait\n${slow.label}\n${place.what}\n${place.site ?? sites.get(`${slow.label}\n${place.what}`)}`,
+      cause: `wait\n${slow.label}\n${place.what}\n${place.site}`,
       shared: 'wait',
     };
   }
@@ -132,7 +114,6 @@ function groupRequests(slows, turns) {
   const byWork = new Map();
   /** @type {Map<string, Group[]>} */
   const byCause = new Map();
-  const sites = sitesOf(slows);
   for (const slow of slows.toSorted(longestFirst)) {
     const outer = byWork.get(slow.parent);
     let group;
@@ -140,15 +121,10 @@ function groupRequests(slows, turns) {
       group = outer.group;
       group.folded.push({ slow, relation: 'inside' });
     } else {
-      const own = judge(slow, turns, sites);
+      const own = judge(slow, turns);
       const alike = byCause.get(own.cause) ?? [];
       group = own.shared && alike.find(({ leader }) => overlapOf(leader, slow) > 0);
       if (group && own.shared) {
-        // The record is that of the longest one whose function is known.
-        if (own.shared === 'wait' && hasSite(slow) && !hasSite(group.leader)) {
-          [group.leader, own.leader] = [own.leader, group.leader];
-          Object.assign(group, { turn: own.turn, held: own.held });
-        }
         merge(own, group, own.shared);
       } else {
         group = own;

@@ -35,12 +35,6 @@ const TOLD_OF_ALL = 4;
 /** How long refused requests wait for a record to count them, before they get a `counts` record. */
 const COUNTS_MS = 3000;
 
-/** For this long after a record of stuck requests, more at the same place are only counted. */
-const STUCK_QUIET_MS = 30_000;
-
-/** For this long, a label's wait is taken to be that of its requests that could not be watched. */
-const LIKE_MS = 10_000;
-
 /** How many records and causes are remembered, for stalls that come late and for `like`. */
 const MAX_RECENT = 32;
 const MAX_CAUSES = 1000;
@@ -87,10 +81,6 @@ class Incidents {
   #recent = [];
   /** The id of the last record of each cause. @type {Map<string, string>} */
   #records = new Map();
-  /** When each cause last had a record of open requests. @type {Map<string, number>} */
-  #stuckAt = new Map();
-  /** The latest wait that held each label. @type {Map<string, { cause: string, time: number, ms: number }>} */
-  #waits = new Map();
   #firstAt = 0;
   #lastAt = 0;
   /** The length of the longest trigger that `hold` was told of. */
@@ -121,7 +111,6 @@ class Incidents {
 
   /** @param {Slow | Stall} trigger */
   add(trigger) {
-    if (isSlow(trigger) && trigger.unwatched && this.#countAsLike(trigger)) return;
     this.#lastAt = this.#clock.now();
     if (isSlow(trigger)) this.#slows.push(trigger);
     else this.#stalls.push(trigger);
@@ -156,25 +145,6 @@ class Incidents {
     this.#around.count(slow.label, slow.afterMs ? 0 : 1, Math.round(lengthOf(slow)));
   }
 
-  /** @param {string} label @param {number} time */
-  #latestWait(label, time) {
-    const known = this.#waits.get(label);
-    return known && time - known.time <= LIKE_MS ? known : undefined;
-  }
-
-  /** One of a crowd needs no story, unless it stands out. Returns whether it was counted. @param {Slow} slow */
-  #countAsLike(slow) {
-    const known = this.#latestWait(slow.label, slow.until);
-    const ms = lengthOf(slow);
-    if (!known || slow.http?.open || ms > 2 * known.ms || (slow.ran?.().ms ?? 0) > ms / 4)
-      return false;
-    this.#refused.add(slow, 'limit', known.cause);
-    this.#leaveOut(1);
-    this.#count(slow);
-    this.#planCounts();
-    return true;
-  }
-
   #release() {
     this.#clock.clearTimeout(this.#holdTimer);
     if (this.#slows.length + this.#stalls.length === 0) return;
@@ -190,18 +160,14 @@ class Incidents {
     this.#leaveOut(covered);
 
     const time = this.#clock.now();
-    const guessed = this.#guessCauses(groups, time);
     // The longest get the last places under the limit.
     const refused = new Set(
       groups
         .toSorted((a, b) => longestFirst(a.leader, b.leader))
-        .filter((group) => {
-          const { leader, cause } = group;
-          if (guessed.has(group)) return true;
-          return !(isSlow(leader)
-            ? this.#admits(leader, cause, time)
-            : this.#limits.stall.take(time));
-        }),
+        .filter(
+          ({ leader, cause }) =>
+            !(isSlow(leader) ? this.#limits.slow.take(time, cause) : this.#limits.stall.take(time)),
+        ),
     );
     for (const group of refused) this.#refuse(group);
     for (const group of groups) if (!refused.has(group)) this.#log(group);
@@ -209,42 +175,11 @@ class Incidents {
     this.#planCounts();
   }
 
-  /**
-   * In an outage the budgets run out, and most requests' waits go unseen. Their records would say
-   * nothing, so they are only counted, as like their label's latest wait. Returns those.
-   * @param {Group[]} groups @param {number} time
-   */
-  #guessCauses(groups, time) {
-    if (this.#waits.size >= MAX_CAUSES) this.#waits.clear();
-    const slows = groups.flatMap((group) =>
-      isSlow(group.leader) ? { group, slow: group.leader } : [],
-    );
-    for (const { group, slow } of slows)
-      if (group.cause.startsWith('wait\n'))
-        this.#waits.set(slow.label, { cause: group.cause, time, ms: lengthOf(slow) });
-    const guessed = new Set();
-    for (const { group, slow } of slows) {
-      const known = this.#latestWait(slow.label, time);
-      if (!known || !group.cause.startsWith('unknown\n') || !slow.story?.().coarse) continue;
-      guessed.add(Object.assign(group, { cause: known.cause }));
-    }
-    return guessed;
-  }
-
-  /** @param {Slow} slow @param {string} cause @param {number} time */
-  #admits({ http }, cause, time) {
-    if (http?.open && time < (this.#stuckAt.get(cause) ?? -Infinity) + STUCK_QUIET_MS) return false;
-    if (!this.#limits.slow.take(time, cause)) return false;
-    if (this.#stuckAt.size >= MAX_CAUSES) this.#stuckAt.clear();
-    if (http?.open) this.#stuckAt.set(cause, time);
-    return true;
-  }
-
   /** Nothing is held, and only those that were refused are still to be counted. */
   #recount() {
     this.#around.hold();
-    for (const { label, requests, ms } of this.#refused.entries())
-      this.#around.count(label, requests, ms);
+    for (const { label, requests, ms, continued } of this.#refused.entries())
+      this.#around.count(label, continued ? 0 : requests, ms);
   }
 
   /** @param {number} count */
@@ -301,6 +236,7 @@ class Incidents {
     }
     const { label, tags, http, afterMs } = leader;
     const story = leader.story?.();
+    const lead = story?.places[0]?.wait.lead;
     const turnMs = turn ? Math.round(overlapOf(leader, turn)) : 0;
     const details = {
       label,
@@ -311,9 +247,10 @@ class Incidents {
       route: this.#around.routeOf(label),
       afterMs,
       coarse: story?.coarse || undefined,
-      holders: story?.places[0]?.holders
-        ?.slice(0, MAX_HOLDERS)
-        .map(({ since, ...holder }) => ({ ...holder, oldestMs: Math.round(until - since) })),
+      open: (leader.open && !http) || undefined,
+      holders: lead?.groups
+        .slice(0, MAX_HOLDERS)
+        .map(({ since, ...holder }) => ({ ...holder, oldestMs: Math.round(lead.at - since) })),
     };
     return /** @satisfies {Subject} */ ({
       ...common,

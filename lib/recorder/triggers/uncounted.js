@@ -5,7 +5,7 @@ const { lengthOf } = require('./fold');
 
 /** @import { Folded } from '../../index' */
 /** @import { Slow } from '../requests/workload' */
-/** @typedef {Folded & { cause: string, ids: NonNullable<Folded['ids']> }} Entry */
+/** @typedef {Folded & { continued?: true, cause: string, ids: NonNullable<Folded['ids']> }} Entry */
 
 const MAX_ENTRIES = 2000;
 const MAX_IDS = 2000;
@@ -32,7 +32,8 @@ class Uncounted {
     const ids = [slow.http?.traceId, slow.http?.requestId].filter((id) => id !== undefined);
     this.#merge({
       label: slow.label,
-      requests: slow.afterMs ? 0 : 1,
+      requests: 1,
+      continued: slow.afterMs ? true : undefined,
       ms,
       relation,
       cause,
@@ -76,8 +77,8 @@ class Uncounted {
 
   /** @param {Entry} more */
   #merge(more) {
-    const keyOf = (/** @type {Entry} */ { label, relation, cause }) =>
-      `${relation}\n${label}\n${cause}`;
+    const keyOf = (/** @type {Entry} */ { label, relation, cause, continued }) =>
+      `${relation}\n${label}\n${cause}\n${continued}`;
     const fits = this.#entries.size < MAX_ENTRIES || this.#entries.has(keyOf(more));
     const like = fits ? more : { ...more, label: OTHERS, cause: '' };
     const entry = this.#entries.get(keyOf(like)) ?? { ...like, requests: 0, ms: 0, ids: [] };

@@ -36,7 +36,7 @@ function headline(header, showProcess) {
     http?.grpcStatus === undefined ? http?.status : `gRPC status ${http.grpcStatus}`,
     afterMs && `after ${afterMs} ms that were logged before`,
     http?.aborted && 'aborted',
-    http?.open && 'still open',
+    (http?.open || header.open) && 'still open',
     turnMs !== undefined && turnMs > ms && `${turnMs} ms into the turn`,
     clipped && 'clipped',
     startup && 'start-up',

@@ -103,7 +103,7 @@ static size_t measure(fitting* f) {
     *own = f->lineages[f->tree->nodes[id].parent];
     own->depth += id != 1;
     if (own->depth == 1) own->second = id;
-    if (wp_name_is_applications(node->name)) own->application = id;
+    if (wp_name_is_applications(node->name, NULL)) own->application = id;
     own->frame_bytes = frame_bytes(node->name->bytes, node->name->size, f->options.json);
     own->path_bytes += own->frame_bytes;
     if (node->ms == 0) continue;

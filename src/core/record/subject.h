@@ -105,6 +105,7 @@ typedef struct {
   wp_activities calls;
   const char* run;     /* Letters and digits. */
   const char* details; /* For the records that JavaScript has no part in. */
+  const char* own;     /* As for wp_name_is_applications(). */
   const char* routes;  /* As routes.h describes them, or NULL. */
   /* The keys that go with `inFlight`, as JSON members that each begin with a comma. Or NULL. In
    * place of an age stand WP_AGE_MARK and a start, in whole ms on the performance.now() clock. */

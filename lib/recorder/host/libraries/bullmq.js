@@ -1,11 +1,11 @@
-// BullMQ's workers. Each job is a work of its own, from the call of its processor to the outcome.
+// BullMQ's workers. Each job is tracked, from the call of its processor to the outcome.
 
 const { cut } = require('../../arguments');
 const { DEFAULT_SLOW_MS } = require('../../options');
 const { Vocabulary } = require('../../requests/labels/operations');
-const { Work } = require('../../requests/work');
+const { Tracked, track } = require('../../requests/track');
 
-class Job extends Work {
+class Job extends Tracked {
   /** A job is meant to take its time, so by default it is judged against its own. @param {number | false | 'auto'} slowMs */
   defaultSlowMs(slowMs) {
     return slowMs === DEFAULT_SLOW_MS ? 'auto' : slowMs;
@@ -13,32 +13,24 @@ class Job extends Work {
 }
 
 /** @param {any} exported @param {import('./index').Means} means */
-function follow({ Worker, AsyncFifoQueue }, { host, workload }) {
-  /** @type {WeakMap<object, Job>} */
-  const running = new WeakMap();
+function follow({ Worker: { prototype } }, { host, workload }) {
+  const { callProcessJob: original } = prototype;
+  if (typeof original !== 'function')
+    throw new Error('this version of bullmq has no callProcessJob');
   const names = new Vocabulary();
-
-  host.intercept('bullmq', Worker?.prototype, 'callProcessJob', (worker, [job]) => {
-    if (workload.paused) return;
-    const work = new Job(cut(`job ${worker.name}/${names.admit(String(job.name))}`));
-    running.set(job, work);
-    workload.begin(work);
-    workload.owners?.enterNew(work);
+  const jobOf = host.guard((/** @type {any} */ worker, /** @type {any} */ job) => {
+    // The worker's loop has the context of whoever made it, and a job is no part of that.
+    workload.owners?.enter(undefined);
+    return new Job(cut(`job ${worker.name}/${names.admit(String(job.name))}`));
   });
-  // The worker's own loop, which has just started a job, goes on from here.
-  host.intercept('bullmq', AsyncFifoQueue?.prototype, 'add', () =>
-    workload.owners?.enter(undefined),
-  );
-
-  for (const [method, ending] of /** @type {const} */ ([
-    ['handleCompleted', 'done'],
-    ['handleFailed', 'failed'],
-  ])) {
-    host.intercept('bullmq', Worker?.prototype, method, (_, [, job]) => {
-      const work = running.get(job);
-      if (work) workload.end(work, ending);
-    });
+  /** @this {unknown} @param {unknown[]} args */
+  function callProcessJob(...args) {
+    const job = jobOf(this, args[0]);
+    return job
+      ? track(workload, job, () => original.apply(this, args), {})
+      : original.apply(this, args);
   }
+  host.define('bullmq', prototype, 'callProcessJob', { value: callProcessJob });
 }
 
 module.exports = { follow };

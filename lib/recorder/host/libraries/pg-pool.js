@@ -1,85 +1,75 @@
-// pg's Pool. Whoever asks for a client becomes a pending item, which is queued or gets a new client.
+// pg's Pool. Whoever asks for a client joins a queue, or gets a new client.
 
-const { Held } = require('../../requests/waits/pools');
+const { isAmongLast } = require('../../requests/waits/lines');
 const { poolOf } = require('../../requests/waits/words');
-const { Stamp } = require('../stamp');
-const { givesPromise, handOver } = require('./pg');
 
-/** @import { Turn } from './pg' */
+/** @import { Call, Kind } from '../../requests/waits/call' */
 
-class Item extends Stamp {
-  /** Null if it is no request's. @type {Turn | null} */
-  #turn;
+/** @type {Kind} */
+const WAITER = {
+  role: 'pool',
+  // A client has the address as pg worked it out from a URL or the environment.
+  describe: ({ _clients: [client], options }) =>
+    poolOf('postgres', (client ?? options).host, (client ?? options).port),
+  isOpen: (call) => isAmongLast(call, call.subject._pendingQueue.length),
+  inUse: ({ _clients, _idle }) =>
+    _clients.filter(
+      (/** @type {object} */ client) =>
+        !_idle.some((/** @type {any} */ idle) => idle.client === client),
+    ),
+};
 
-  /** @param {object} item @param {Turn | null} turn */
-  constructor(item, turn) {
-    super(item);
-    this.#turn = turn;
-  }
-
-  /** @param {object} item */
-  static turn(item) {
-    return #turn in item ? item.#turn : undefined;
-  }
-}
-
-/** A client has the address as pg worked it out from a URL or the environment. @param {any} pool */
-function describePool(pool) {
-  const { host, port } = pool._clients[0] ?? pool.options;
-  return poolOf('postgres', host, port);
-}
-
-/** @param {any} pool */
-const inUse = ({ _clients, _idle }) =>
-  _clients.filter(
-    (/** @type {object} */ client) =>
-      !_idle.some((/** @type {any} */ idle) => idle.client === client),
-  );
+/** It has left the queue, and waits for a client that is being connected. @type {Kind} */
+const OPENER = { ...WAITER, isOpen: ({ subject, line }) => subject._clients.includes(line?.giver) };
 
 /** @param {any} Pool @param {import('./index').Means} means */
-function follow(Pool, { host, calls }) {
-  /** The turn that connect() has just made. @type {Turn | undefined} */
+function follow({ prototype }, { host, calls, owners }) {
+  /** The wait that connect() has just made. @type {Call | undefined} */
   let made;
+  let isConnecting = false;
 
-  /** @param {any} pool @param {any} item */
-  function note(pool, item) {
-    if (!item || Item.turn(item) !== undefined) return;
-    const waiter = calls.begin(calls.current(), 'pool', describePool, pool, inUse);
-    made = waiter && { waiter, giver: undefined, promise: undefined };
-    new Item(item, made ?? null);
-    if (!waiter || !pool.options.connectionTimeoutMillis) return;
-    // The pool sets this when it gives up on the item.
-    let timedOut = false;
-    const set = (/** @type {boolean} */ value) => {
-      timedOut = value;
-      host.guard(() => calls.end(waiter, 'timeout'))();
-    };
-    host.shadow('pg', item, 'timedOut', { get: () => timedOut, set });
+  /** @param {any} pool @param {Call | undefined} call */
+  function opening(pool, call) {
+    const client = pool._clients.at(-1);
+    const line = calls.taken(client, call);
+    line.giver = client;
+    if (call) Object.assign(call, { kind: OPENER, line });
   }
 
-  host.intercept('pg', Pool.prototype, 'query', (pool, args) => {
-    if (pool.ending || !givesPromise(args)) return undefined;
-    return (promise) => {
-      if (made) made.waiter.promise = made.promise = promise;
+  host.intercept(
+    'pg',
+    prototype,
+    'connect',
+    (pool) => {
       made = undefined;
-    };
-  });
-  host.intercept('pg', Pool.prototype, 'connect', (pool) => {
+      isConnecting = !pool.ending;
+      return pool._pendingQueue.length;
+    },
+    (pool, _, promise, queued) => {
+      if (!isConnecting) return;
+      isConnecting = false;
+      made = calls.stamp(WAITER, pool);
+      made.promise = promise;
+      if (pool._pendingQueue.length > queued) calls.lineOf(pool).join(made);
+      else opening(pool, made);
+    },
+  );
+  host.intercept('pg', prototype, 'query', null, (_pool, _args, promise) => {
+    if (made) made.promise = made.detail = promise;
     made = undefined;
-    if (pool.ending) return undefined;
-    return (promise) => {
-      if (!made) note(pool, pool._pendingQueue?.at(-1));
-      if (made) made.waiter.promise = promise;
-    };
   });
-  host.intercept('pg', Pool.prototype, 'newClient', (pool, [item]) => note(pool, item));
-  host.intercept('pg', Pool.prototype, '_acquireClient', (_, [client, item]) => {
-    const turn = Item.turn(item) ?? undefined;
-    calls.end(turn?.waiter);
-    Held.by(client, turn?.waiter);
-    if (turn) turn.giver = calls.current();
-    handOver(client, turn);
-    made = undefined;
+  host.intercept(
+    'pg',
+    prototype,
+    'newClient',
+    null,
+    (pool) => isConnecting || opening(pool, calls.lineOf(pool).advance()),
+  );
+  // This is called as a client is handed out, and has returned before the application is called back.
+  host.intercept('pg', prototype, '_releaseOnce', (pool, [client]) => {
+    const line = calls.lineOf(client);
+    if (line.giver !== client) calls.taken(client, calls.lineOf(pool).advance());
+    line.giver = line.taker && (owners.current() ?? null);
   });
 }
 

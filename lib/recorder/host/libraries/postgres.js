@@ -5,54 +5,59 @@
 // channel says afterwards how long one waited, and its first query says whose it was.
 
 const { now } = require('../../clock');
-const { Line } = require('../../requests/waits/line');
-const { Held } = require('../../requests/waits/pools');
+const { Wait } = require('../../requests/waits/call');
+const { isTimeOut } = require('../../requests/waits/sample');
 const { poolOf, sqlCall } = require('../../requests/waits/words');
 
-/** @typedef {import('../../requests/waits/line').Command & { line?: Line }} Asked */
+/** @import { Call, Kind } from '../../requests/waits/call' */
 
-/** @param {any} context @param {unknown} sql */
-const describeQuery = ({ host, port }, sql) => sqlCall('postgres', host, port, sql);
+/** @type {Kind} */
+const QUERY = {
+  role: 'call',
+  describe: ({ host, port }, sql) => sqlCall('postgres', host, port, sql),
+};
 
 /** @param {import('./index').Means} means */
-function follow({ host, calls }) {
-  /** By context. @type {WeakMap<object, Asked>} */
+function follow({ host, calls, sockets }) {
+  /** By context. @type {WeakMap<object, Call>} */
   const open = new WeakMap();
-  /** By the number of a connection. @type {Map<unknown, { line: Line, lease?: { from: number, until: number } }>} */
+  /** By their numbers. @type {Map<unknown, { lease?: { from: number, until: number } }>} */
   const connections = new Map();
   /** @param {unknown} id */
   function connectionOf(id) {
-    const connection = connections.get(id) ?? { line: new Line(calls) };
-    connections.set(id, connection);
-    return connection;
+    if (!connections.has(id)) connections.set(id, {});
+    return connections.get(id) ?? {};
   }
   /** A waiting query does not know its pool's address, so it gets the latest one's. */
   const latest = { host: undefined, port: undefined };
   /** The connections that a transaction or reserve() has. @type {Set<object>} */
   const leased = new Set();
-  const inUse = () => leased;
-  /** The query that its pool is about to place. @type {Asked['call']} */
+  /** The query that its pool is about to place. @type {Call | undefined} */
   let starting;
 
-  /** @param {any} context */
-  const describePool = (context) =>
-    poolOf('postgres', context.host ?? latest.host, context.port ?? latest.port);
+  /** Its `detail` is the holders, where those are known. @type {Kind} */
+  const WAITER = {
+    role: 'pool',
+    describe: (context) =>
+      poolOf('postgres', context.host ?? latest.host, context.port ?? latest.port),
+    inUse: (_, holders) => holders ?? [],
+  };
 
   const onConnection = host.guard((/** @type {any} */ context) => {
-    const asked = open.get(context);
-    if (!asked) return;
+    const waiter = open.get(context);
+    if (!waiter) return;
     Object.assign(latest, { host: context.host, port: context.port });
     const connection = connectionOf(context.connection);
-    const { lease, line } = connection;
+    const { lease } = connection;
     if (lease) {
-      calls.waited(asked.call?.work, describePool(context), lease.from, lease.until);
-      Held.by(connection, asked.call);
+      calls.taken(connection, waiter, lease.until);
+      if (waiter.work) waiter.work.family?.addWait(Object.assign(new Wait(waiter).settle(), lease));
     }
     connection.lease = undefined;
-    calls.end(asked.call);
-    asked.call = calls.follow(asked.call, 'query', describeQuery, context, context.query);
-    asked.line = line;
-    line.join(asked);
+    waiter.ended = true;
+    const call = calls.stampFor(waiter.work, QUERY, context, context.query, waiter);
+    open.set(context, call);
+    calls.lineOf(connection).join(call);
   });
 
   /** @type {PropertyDescriptor & ThisType<any>} */
@@ -66,36 +71,40 @@ function follow({ host, calls }) {
 
   host.subscribe('postgres', {
     'tracing:postgres:query:asyncStart'(context) {
-      const asked = open.get(context);
-      const socket = calls.lastRead;
-      if (!context.error && socket?.remotePort === Number(context.port)) asked?.line?.learn(socket);
-      if (asked?.line) asked.line.end(asked, context.error);
-      else calls.end(asked?.call, context.error);
+      const call = open.get(context);
+      if (!call) return;
+      call.ended = true;
+      if (call.work && isTimeOut(context.error)) Wait.of(call).timedOut = true;
+      const { line } = call;
+      const socket = sockets.lastRead;
+      const isUnplaced = line && (!line.socket || line.socket.destroyed);
+      if (isUnplaced && !context.error && socket?.remotePort === Number(context.port))
+        sockets.carry(line, socket);
     },
   });
 
   return {
     /** @param {object} context */
     onStart(context) {
-      starting = calls.begin(calls.current(), 'pool', describePool, context);
-      open.set(context, { call: starting, line: undefined });
+      starting = calls.stamp(WAITER, context);
+      // A query is sent from a promise job of its own, so no stack shows who asked.
+      starting.caller ??= null;
+      open.set(context, starting);
       host.shadow('postgres', context, 'port', NOTICED_PORT);
     },
     /** @param {any} message */
     onPool({ event, connection: id, waited, stats }) {
       if (event === 'wait') {
         // No event says which pool it is of, so holders are known only while one has all the leases.
-        if (starting?.until === 0 && stats.leased === leased.size)
-          Object.assign(starting, { subject: latest, detail: inUse });
+        if (starting && !starting.ended && stats.leased === leased.size) starting.detail = leased;
         starting = undefined;
       } else if (event === 'lease') {
         const connection = connectionOf(id);
         connection.lease = { from: now() - waited, until: now() };
-        Held.by(connection, undefined);
+        calls.taken(connection, undefined);
         leased.add(connection);
       } else if (event === 'release' || event === 'close') {
-        const connection = connections.get(id);
-        if (!connection) return;
+        const connection = connectionOf(id);
         connection.lease = undefined;
         leased.delete(connection);
         if (event === 'close') connections.delete(id);

@@ -41,17 +41,31 @@ function followDirectWrites(host, addon) {
       claim.settle(count > 0 ? !endsLine(args, count) : wasMidLine);
   }
 
-  host.intercept('output', fs, 'writeSync', (_, args) => begin(args));
-  host.intercept('output', fs, 'write', (_, args) => {
+  host.intercept(
+    'output',
+    fs,
+    'writeSync',
+    (_, args) => begin(args),
+    (_fs, _args, count, settle) => settle?.(count),
+  );
+  /** @type {import('../registry').Before} */
+  const beforeWrite = (_, args) => {
     const callback = args.at(-1);
     const settle = typeof callback === 'function' && begin(args.slice(0, -1));
-    if (!settle) return undefined;
-    args[args.length - 1] = host.notice('output', callback, (_, [, count]) => {
+    if (!settle) return false;
+    args[args.length - 1] = host.wrap(callback, (_, [, count]) => {
       inThreadPool--;
       settle(count);
     });
-    return () => inThreadPool++;
-  });
+    return true;
+  };
+  host.intercept(
+    'output',
+    fs,
+    'write',
+    beforeWrite,
+    (_fs, _args, _result, isFollowed) => isFollowed && inThreadPool++,
+  );
   return [...claims.values()];
 }
 

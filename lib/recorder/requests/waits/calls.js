@@ -1,165 +1,115 @@
-// What the host's files tell of outbound calls. While a request is young, a call costs one object
-// and two readings of the clock.
+// What the host's files use to tell of calls. For a request that is young, a call costs one small object.
 
 const { now } = require('../../clock');
+const { addon } = require('../../engine/binary');
 const { Family, nearestOpen } = require('../family');
-const { Wait } = require('./wait');
-const { describeExchange, noteSent } = require('./wire');
+const { Call, SWEEP_MS, Wait } = require('./call');
+const { Line } = require('./lines');
 
+/** @import { Kind } from './call' */
 /** @import { Work } from '../work' */
-/** @import { Describe, Kind } from './wait' */
 
-/** Getting a connection that was at hand is no wait. */
-const LEAST_POOL_MS = 1;
+/** Calls that look alike have their stacks taken while there are no more than this in two seconds. */
+const RARE = 20;
+const RARE_MS = 1000;
+const LIKENESSES = 251;
 
-/** A call this long is looked at even if no sweep has found its request old, as behind a blocked loop. */
-const LONG_MS = 25;
+/** A request that makes more than this between two sweeps has the rest go unseen. */
+const MAX_CALLS = 20_000;
 
-/** Past these, a statement is not worth keeping for its words. */
-const MAX_KEPT_LENGTH = 16_384;
-const MAX_KEPT_WAITS = 32;
-
-const TIMED_OUT = /time[ds]?[ _-]?out|deadline|time limit/i;
-
-/** Nothing of the error is kept. @param {any} error */
-const isTimeOut = (error) =>
-  [error, error.cause].some(
-    (one) => one && TIMED_OUT.test(`${one.name} ${one.code} ${one.message ?? one}`.slice(0, 300)),
-  );
+/** A shorter delay behind other requests is not worth a system call. */
+const LEAST_DELAY_MS = 10;
 
 class Calls {
-  /** Lines whose calls end when their promises settle. @type {Set<import('./line').Line>} */
-  lines = new Set();
-  /** A wait for a pool that has just ended, whose call is about to be made from another context. @type {Wait | undefined} */
-  handedOver;
+  /** By connection, or by pool. @type {WeakMap<object, Line>} */
+  #lines = new WeakMap();
+  /** How many calls of each likeness there were in this second and the last. */
+  #recent = new Uint32Array(LIKENESSES);
+  #earlier = new Uint32Array(LIKENESSES);
+  #countedAt = 0;
   #owners;
-  #sockets;
-  #watcher;
-  #notebook;
-  #isPolling = false;
+  #stacks;
+  #handle;
 
   /**
-   * @param {import('../../host/registry').Registry} host
-   * @param {import('../../host/contexts').Owners} owners @param {import('../../host/sockets').Sockets} sockets
-   * @param {import('./watcher').Watcher} watcher @param {import('./notebook').Notebook} notebook
+   * @param {import('../../host/contexts').Owners} owners
+   * @param {import('./stacks').Stacks} stacks
+   * @param {import('../../engine/native').Handle} handle
    */
-  constructor(host, owners, sockets, watcher, notebook) {
+  constructor(owners, stacks, handle) {
     this.#owners = owners;
-    this.#sockets = sockets;
-    this.#watcher = watcher;
-    this.#notebook = notebook;
-    const poll = host.guard(() => {
-      this.#isPolling = false;
-      for (const line of this.lines) line.poll(sockets.lastRead);
-    });
-    // A stream may hand its data over in a tick of its own. The next still comes before any promise job.
-    const pollNext = () => process.nextTick(poll);
-    sockets.listener = {
-      asked: (work, socket) => {
-        const question = this.begin(work, 'socket', describeExchange, socket);
-        if (question) question.socket = socket;
-        return question;
-      },
-      sent: noteSent,
-      confused: (question) => this.#close(question),
-      read: (work, socket, call, from) => {
-        if (call?.kind === 'socket') this.end(call);
-        else if (work?.family?.watch) watcher.onRead(work, socket, call, from);
-        if (this.lines.size === 0 || this.#isPolling) return;
-        this.#isPolling = true;
-        process.nextTick(pollNext);
-      },
-      answering: () => watcher.onSign(owners.current()),
-    };
-  }
-
-  /** The open work that is running. */
-  current() {
-    return this.#owners.current();
-  }
-
-  /** Gives `work`, or nobody, the rest of this callback. @param {Work | undefined} work */
-  enter(work) {
-    this.#owners.enter(nearestOpen(work));
-  }
-
-  /** The outbound socket that read last. */
-  get lastRead() {
-    return this.#sockets.lastRead;
-  }
-
-  /** Gives each of a socket's reads to the call that it is answering then, or to nobody. @param {object} socket @param {() => Wait | undefined} answering */
-  serve(socket, answering) {
-    this.#sockets.serve(socket, answering);
+    this.#stacks = stacks;
+    this.#handle = handle;
   }
 
   /**
-   * Call it where the caller makes the call. Returns nothing for one that is nobody's.
-   * @param {Work | undefined} work Usually current().
-   * @param {Kind} kind @param {Describe} describe @param {unknown} subject @param {unknown} [detail]
+   * Stamps a call of the work that is running, or of nobody. Call it where the caller makes the call.
+   * @param {Kind} kind @param {unknown} subject @param {unknown} [detail]
+   * @param {number} [likeness] Any cheap number that tells this call from more common ones of its kind.
    */
-  begin(work, kind, describe, subject, detail) {
-    const call = this.#open(work, kind, describe, subject, detail);
-    if (call && kind !== 'connecting') this.#watcher.onCall(call);
+  stamp(kind, subject, detail, likeness = 0) {
+    const call = this.stampFor(this.#owners.current(), kind, subject, detail);
+    const family = call.work?.family;
+    if (!family || kind.role === 'yield') return call;
+    const isRare = this.#isRare(likeness * 7 + kind.role.length, call.start);
+    const isAsked = family.stacksAsked > 0 && kind.role !== 'await';
+    if (isAsked) family.stacksAsked--;
+    if (isAsked || isRare) call.caller = this.#stacks.ofCall(call.start, isAsked && family);
     return call;
   }
 
-  /** The next step of the same call, from wherever. @param {Wait | undefined} first @param {Kind} kind @param {Describe} describe @param {unknown} subject @param {unknown} [detail] */
-  follow(first, kind, describe, subject, detail) {
-    const call = this.#open(first?.work, kind, describe, subject, detail);
-    if (call && first?.findings?.caller) call.found.caller = first.findings.caller;
-    return call;
-  }
-
-  /** Call it before the application's promise job runs. Twice is harmless. @param {Wait | undefined} call @param {unknown} [error] */
-  end(call, error) {
-    const family = call && this.#close(call);
-    if (!call || !family) return;
-    const ms = call.until - call.from;
-    if (call.kind === 'pool' && ms < LEAST_POOL_MS && !family.call) return;
-    if (error && isTimeOut(error)) call.found.timedOut = true;
-    // A pool's detail is a function, and reading its length would be a native call.
-    const sent = /** @type {ArrayLike<unknown> | undefined} */ (call.detail);
-    const isLarge = typeof sent !== 'function' && (sent?.length ?? 0) > MAX_KEPT_LENGTH;
-    if (isLarge || family.waits.length > MAX_KEPT_WAITS) void call.what;
-    this.#notebook.add(family, call);
-    if (family.watch || ms >= LONG_MS) this.#watcher.onCallEnd(call);
-  }
-
-  /** For a wait that is told of only afterwards. @param {Work | undefined} work @param {string} what @param {number} from @param {number} until */
-  waited(work, what, from, until) {
-    const open = nearestOpen(work);
-    if (open && until - from >= LEAST_POOL_MS)
-      this.#notebook.add(
-        Family.of(open),
-        Object.assign(Wait.seen(open, what, from, until), { kind: 'pool' }),
-      );
-  }
-
-  /** @param {Work | undefined} work @param {Kind} kind @param {Describe} describe @param {unknown} subject @param {unknown} detail */
-  #open(work, kind, describe, subject, detail) {
-    const open = nearestOpen(work);
-    if (!open) return undefined;
-    const family = Family.of(open);
-    const call = new Wait(open, kind, now(), describe, subject, detail);
-    if (family.call) family.call.later = call;
-    call.earlier = family.call;
-    family.call = call;
-    return call;
-  }
-
-  /** Returns its family, if that and the call were open. @param {Wait} call */
-  #close(call) {
-    if (call.until !== 0) return undefined;
-    const { earlier, later } = call;
+  /**
+   * The same for a call that is made on a work's behalf, from wherever.
+   * @param {Work | undefined} work @param {Kind} kind @param {unknown} subject @param {unknown} [detail]
+   * @param {Call} [earlier] The step of the same call that came before.
+   */
+  stampFor(work, kind, subject, detail, earlier) {
+    const call = new Call(kind, nearestOpen(work), subject, detail);
+    call.caller = earlier?.caller;
+    if (!call.work) return call;
     const family = Family.of(call.work);
-    if (earlier) earlier.later = later;
-    if (later) later.earlier = earlier;
-    else if (family.call === call) family.call = earlier;
-    call.earlier = call.later = null;
-    call.promise = undefined;
-    call.until = now();
-    return family.open > 0 ? family : undefined;
+    if (family.calls.length < MAX_CALLS) family.calls.push(call);
+    else family.coarse = true;
+    return call;
+  }
+
+  /** @param {object} connection Or a pool. */
+  lineOf(connection) {
+    const line = this.#lines.get(connection);
+    return line ?? /** @type {Line} */ (this.#lines.set(connection, new Line()).get(connection));
+  }
+
+  /** @param {object} connection Which a pool has handed out. @param {Call | undefined} call Who waited for it. */
+  taken(connection, call, time = now()) {
+    const line = this.lineOf(connection);
+    line.taker = call;
+    line.takenAt = time;
+    return line;
+  }
+
+  /** A socket is about to hand over what it has read. @param {Call | undefined} call What that is for. @param {any} socket */
+  onRead(call, socket) {
+    const time = call?.work ? now() : 0;
+    const hasLasted = call !== undefined && time - call.start >= SWEEP_MS;
+    // Entering costs more than all else here. A promise's job has its context anyway, and a quick
+    // reply is too little work to matter, unless it would be put down to somebody else.
+    if (hasLasted || (call && !call.promise) || this.#owners.current())
+      this.#owners.enter(nearestOpen(call?.work));
+    if (!hasLasted) return;
+    const wait = Wait.of(call);
+    wait.until = wait.heardAt = time;
+    wait.ready = addon.earliestReady(this.#handle, socket._handle?.fd ?? -1, LEAST_DELAY_MS);
+  }
+
+  /** @param {number} likeness @param {number} time */
+  #isRare(likeness, time) {
+    if (time - this.#countedAt > RARE_MS) {
+      [this.#earlier, this.#recent] = [this.#recent, this.#earlier.fill(0)];
+      if (time - this.#countedAt > 2 * RARE_MS) this.#earlier.fill(0);
+      this.#countedAt = time;
+    }
+    const at = likeness % LIKENESSES;
+    return ++this.#recent[at] + this.#earlier[at] <= RARE;
   }
 }
 

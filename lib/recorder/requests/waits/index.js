@@ -1,349 +1,339 @@
-// All that `awaits` turns on: keeps the watch on old requests, and tells their stories.
+// All that `awaits` turns on. Each sweep samples the open requests' calls. For a request that is nearly
+// slow it also finds their functions, by the cheapest means that works.
 
 const { cut } = require('../../arguments');
 const { now } = require('../../clock');
 const { addon } = require('../../engine/binary');
 const { Family } = require('../family');
+const { Awaits } = require('./awaits');
+const { Call, SWEEP_MS, Wait } = require('./call');
 const { Calls } = require('./calls');
-const { PENDING, REJECTED } = require('./line');
-const { Notebook } = require('./notebook');
-const { holdersOf } = require('./pools');
-const { Scouts } = require('./scouts');
-const { OFF_CHANCE } = require('./spells');
+const { Holders } = require('./holders');
+const { compact, sample } = require('./sample');
+const { Sites } = require('./sites');
 const { Stacks } = require('./stacks');
-const { stackOf, storyOf } = require('./story');
-const { isSure, openWait, unfinishedWait, withUnfinished } = require('./unfinished');
-const { Wait } = require('./wait');
-const { Watch } = require('./watch');
-const { Watcher } = require('./watcher');
-const { CLIENT } = require('./words');
+const { storyOf } = require('./story');
+const { holding } = require('./unfinished');
 
-/** @import { Round } from '../crowds' */
-/** @import { Group } from '../situation' */
+/** @import { Kind } from './call' */
 /** @import { Ending, Work } from '../work' */
 
-/** A family and its watch, with the waits that it keeps however full the notebook is. */
-const BYTES_PER_FAMILY = 1200;
-
-/** A scout that has made no promise for this long is waiting. */
-const QUIET_MS = 10;
-
 /**
- * For this long after scouts used up their budget, none is sent just to make a line exact, or for a
- * call that may still end and so be named by its wake.
+ * What the host lets us see.
+ * @typedef {object} Senses
+ * @property {import('../../host/contexts').Owners} owners
+ * @property {typeof import('../../host/stacks').callSites} callSites
+ * @property {typeof import('../../host/stacks').sitesAwaiting} sitesAwaiting
+ * @property {(listener: (awaited?: object) => void) => import('../../host/promises').PromiseHook} promiseHook
+ * @property {(calls: Calls) => (on: boolean) => void} resourceHook Stamps timers and the thread pool's work while it is on.
  */
-const SPARING_MS = 60_000;
+
+/** A request is *old* from this share of its threshold on. Few that get so far prove fast. */
+const OLD = 0.6;
+/** One that has lasted this many thresholds may never go on, so the promise hook waits for it only out of what is spare. */
+const STALE = 4;
+/** A wait's holders are looked at once it is this share of the threshold. */
+const HELD_UP = 0.25;
+
+/** How many of its calls have their stack taken: after each look at an old request, and in one that is traced. */
+const STACKS_PER_LOOK = 3;
+const STACKS_PER_TRACE = 200;
+
+/** With more requests than this in a second, they are so small that the hook on resources would add over a point of CPU. */
+const MANY_REQUESTS = 2000;
+/** It is then on only for this long after a slow request that it could have explained. */
+const RESOURCES_MS = 60_000;
+
+/** What one wait takes, and how many each request may keep. */
+const WAIT_BYTES = 320;
+const LEAST_WAITS = 8;
+const MOST_WAITS = 128;
+
+const TIME_OUT_STATUSES = [408, 503, 504];
+
+/** What a traced request that has nothing pending at all is said to wait for. */
+const NOTHING = 'nothing';
+
+/** @type {Kind} */
+const FOR_CLIENT = {
+  role: 'client',
+  describe: (_, what) => what,
+  isOpen: ({ work, detail }) => work?.stuckOnClient() === detail,
+};
+
+/** @type {Kind} */
+const BORROWED = { role: 'call', describe: (_, what) => what };
 
 class Waits {
-  /** @type {Set<Family>} */
-  #watched = new Set();
-  /** The scouts that want the hooks on. @type {Set<Watch>} */
-  #listening = new Set();
-  /** Each pool's holders, as of one moment. @type {Map<unknown, Group[]>} */
-  #holders = new Map();
-  #holdersAt = 0;
-  #sparingUntil = 0;
-  #maxFamilies;
-  #table;
-  #sockets;
-  #notebook;
-  #watcher;
-  #spells;
+  sites = new Sites();
+  #polled = 0;
+  #stepMs = SWEEP_MS;
+  #room = MOST_WAITS;
+  /** Since when the hook on resources has been on, or Infinity. */
+  #resourcesSince = 0;
+  #resourcesUntil = 0;
+  #turnResources;
+  #recorder;
+  #stacks;
+  #holders;
+  #awaits;
 
-  /**
-   * @param {import('../../host/registry').Registry} host @param {import('../../engine/recorder').Recorder} recorder
-   * @param {import('../../host/contexts').Owners} owners @param {import('../../host/sockets').Sockets} sockets
-   * @param {Watcher['onLongCall']} onLongCall
-   */
-  constructor(host, { handle, requests, waitsBytes }, owners, sockets, onLongCall) {
-    const stacks = new Stacks(handle, waitsBytes * 0.05);
-    this.#table = requests;
-    this.#sockets = sockets;
-    this.#maxFamilies = (waitsBytes * 0.55) / BYTES_PER_FAMILY;
-    this.#notebook = new Notebook(waitsBytes * 0.4);
-    const watcher = new Watcher(host, handle, owners, this.#notebook, stacks);
-    this.#watcher = watcher;
-    this.#spells = watcher.spells;
-    this.scouts = new Scouts(host, stacks, watcher.budget);
-    this.calls = new Calls(host, owners, sockets, watcher, this.#notebook);
-    watcher.onLongCall = onLongCall;
-    watcher.onAwait = (watch, promise) => this.scouts.note(watch, promise);
-    this.#spells.onEpisodeEnd = () => {
-      const time = now();
-      for (const family of watcher.woken)
-        if (family.watch) this.#askForVigil(family, family.watch, time);
-      watcher.forget();
+  /** @param {Senses} senses @param {import('../../engine/recorder').Recorder} recorder */
+  constructor(senses, recorder) {
+    this.#recorder = recorder;
+    this.#stacks = new Stacks(senses, recorder);
+    this.calls = new Calls(senses.owners, this.#stacks, recorder.handle);
+    this.#holders = new Holders(this.calls, this.sites);
+    this.#awaits = new Awaits(senses, this.calls, this.#stacks);
+    this.#turnResources = senses.resourceHook(this.calls);
+    this.#turnResources(true);
+  }
+
+  /** @param {Work} work Which is beginning, while some label is wanted. */
+  consider(work) {
+    const want =
+      !work.parent && this.#stacks.budget.allows(work.start, true) && this.sites.pick(work);
+    if (!want) return;
+    const family = Family.of(work);
+    family.isTraced = true;
+    family.stacksAsked = STACKS_PER_TRACE;
+    if (!want.awaits) return;
+    this.#awaits.want(family, true);
+    family.awaitsHeard = this.#awaits.tune(work.start);
+  }
+
+  /** @param {number} stepMs How long it takes the sweeps to come round. @param {number} open How many requests are. */
+  beginSweep(stepMs, open) {
+    this.#polled = addon.earliestReady(this.#recorder.handle, -1, Infinity);
+    this.#stepMs = stepMs;
+    this.#room = Math.max(
+      Math.min((0.75 * this.#recorder.waitsBytes) / WAIT_BYTES / open, MOST_WAITS),
+      LEAST_WAITS,
+    );
+  }
+
+  /** @param {number} time */
+  endSweep(time) {
+    this.#awaits.tune(time);
+  }
+
+  /** @param {number} time @param {number} perSecond How many requests have begun lately. */
+  tidy(time, perSecond) {
+    const isOn = perSecond < MANY_REQUESTS || time < this.#resourcesUntil;
+    this.#resourcesSince = isOn ? Math.min(this.#resourcesSince, time) : Infinity;
+    this.#turnResources(isOn);
+    this.sites.tidy(time);
+  }
+
+  /** Returns how many calls that took. @param {Work} work Open. @param {number} time @param {number | false} slowMs Its threshold. */
+  visit(work, time, slowMs) {
+    const client = slowMs !== false && work.stuckOnClient();
+    if (client && !work.family?.calls.some(({ detail }) => detail === client))
+      this.calls.stampFor(work, FOR_CLIENT, undefined, client);
+    const isOld = slowMs !== false && time - work.start >= slowMs * OLD;
+    const family = isOld ? Family.of(work) : work.family;
+    if (!family) return 0;
+    const count = family.calls.length;
+    if (family.sampledAt < time)
+      this.#sample(family, Math.max(time, family.calls.at(-1)?.start ?? 0), false);
+    if (slowMs === false && work === family.root && family.open === 1) this.#awaits.drop(family);
+    if (slowMs === false || family.studiedAt >= time) return count;
+    const ms = time - (family.studiedAt || work.start);
+    for (const call of family.calls)
+      if (time - call.start >= slowMs * HELD_UP)
+        this.#holders.vote(call, time, Math.min(ms, time - call.start));
+    family.studiedAt = time;
+    if (isOld) this.#findFunctions(work, family, time, slowMs, ms);
+    else if (!this.#isNamed(family)) family.unnamedMs += Math.min(ms, 2 * this.#stepMs);
+    return count;
+  }
+
+  /** @param {Family} family All of whose members have ended. @param {Work} last */
+  close(family, last) {
+    this.#awaits.drop(family);
+    if (!family.isTraced) return;
+    const label = cut(last.name());
+    for (const { what, stack } of family.waits) if (what) this.sites.learn(label, what, stack);
+    for (const call of family.calls)
+      if (call.caller && call.what) this.sites.learn(label, call.what, call.caller);
+  }
+
+  /** Where an open work waits, for `stuck`. @param {Work} work @param {string} label */
+  placeOf(work, label) {
+    const wait = this.#pendingOf(work, label, this.#openOf(work));
+    const stack = wait && (wait.stack ?? this.sites.get(label, wait.what));
+    this.#recorder.requests.setWaiting(work.slot, wait?.what ?? '');
+    return {
+      what: wait?.what,
+      site: stack?.site,
+      from: stack?.outerSite,
+      pool: wait?.role === 'pool' ? wait.call : undefined,
     };
   }
 
-  /** @param {Work} work Which is beginning, while scouts are wanted. */
-  consider(work) {
-    if (work.parent || !this.scouts.picks(work)) return;
-    const watch = Object.assign(new Watch(), { awaits: [] });
-    Family.of(work).watch = watch;
-    this.#listening.add(watch);
-    this.#tune(work.start);
+  /** @param {Call} call For a pool. @param {number} time */
+  holdersFor(call, time) {
+    return call.isOpen
+      ? this.#holders.of(call, time).map((group) => ({ ...group, what: call.what }))
+      : [];
   }
 
-  /** @param {Work} work Now old. @param {number} time @param {Round | undefined} round */
-  watch(work, time, round) {
-    const { age } = work;
-    if (!age || age.slowMs === false) return;
-    if (this.#watched.size >= this.#maxFamilies && !work.family?.watch) return;
+  /**
+   * Returns a function that gives the story of `work` as it stands now. It is best asked late, when the
+   * label's other requests may have told a function that this one lacks.
+   * @param {Work} work @param {string} label @param {number} since @param {Ending} ending @param {number} [status]
+   */
+  storyteller(work, label, since, ending, status = 0) {
+    const until = now();
     const family = Family.of(work);
-    family.watch ??= new Watch();
-    const { watch } = family;
-    age.watched = true;
-    watch.members++;
-    watch.round = round;
-    watch.slowMs = Math.min(watch.slowMs, Math.max(age.slowMs, 1));
-    watch.since = Math.min(watch.since, time);
-    this.#watched.add(family);
-    this.#sockets.watching = true;
+    if (ending !== 'open') this.#sample(family, until, true);
+    const isPending = ending === 'open' || ending === 'aborted';
+    const inside = family.within(work);
+    const ended = family.waits.filter((wait) => wait.until > since && inside(wait.work));
+    const open = this.#openOf(work);
+    if (isPending && !holding(open))
+      open.push(...[this.#pendingOf(work, label, open) ?? []].flat());
+    const ranMs = Math.max(work.ranUs, 0) / 1000;
+    const outcome = {
+      since,
+      until,
+      ranMs,
+      isPending,
+      saysTimeOut: TIME_OUT_STATUSES.includes(status),
+    };
+    const { coarse } = family;
+    const tell = () => {
+      const story = storyOf(ended, open, outcome, (what) => this.sites.get(label, what));
+      story.coarse ||= coarse && story.places.some((place) => !place.site);
+      return story;
+    };
+    let story = tell();
+    const [place] = story.places;
+    this.sites.learn(label, place?.what, place?.stack);
+    const isKnown =
+      story.waitedMs >= (until - since) / 2 && (place.site || place.wait.role === 'client');
+    if (!(isKnown && !place.near) && ranMs < (until - since) / 2 && !work.parent)
+      this.#want(
+        work,
+        label,
+        place && place.ms >= (until - since) / 2 && !place.near ? place.wait : undefined,
+        until,
+      );
+    const toldAt = until;
+    return () => {
+      if (
+        !isKnown &&
+        story.places.length > 0 &&
+        !story.places[0].site &&
+        now() - toldAt > SWEEP_MS &&
+        this.sites.get(label, place?.what)
+      )
+        story = tell();
+      return story;
+    };
+  }
+
+  /** @param {Family} family @param {number} time @param {boolean} isLast */
+  #sample(family, time, isLast) {
+    if (family.calls.length > 0) sample(family, time, this.#polled, this.#stepMs, isLast);
+    if (family.waits.length > this.#room) compact(family, this.#room);
   }
 
   /** @param {Work} work */
-  unwatch(work) {
-    const family = Family.of(work);
-    if (work.age) work.age.watched = false;
-    if (!family.watch || --family.watch.members > 0) return;
-    this.#watched.delete(family);
-    if (family.watch.waking) this.#spells.endWake();
-    family.watch.waking = undefined;
-    if (this.#watched.size > 0) return;
-    this.#sockets.watching = false;
-    this.#spells.vigilFloor = Infinity;
-    this.#spells.events.forget();
-    this.#tune(now());
-  }
-
-  /** @param {Family} family All of whose members have ended. */
-  close(family) {
-    this.#notebook.close(family);
-    if (!family.watch?.awaits) return;
-    this.scouts.open.delete(family.root);
-    if (this.#listening.delete(family.watch)) this.#tune(now());
-  }
-
-  /** @param {Work} work A piece of whose body has come. @param {object} socket @param {number} from When the last did. */
-  onBody(work, socket, from) {
-    // While the request waited for something else, the client held nothing up.
-    const since = Math.max(from, work.family?.waits.at(-1)?.until ?? 0);
-    if (work.family?.watch) this.#watcher.extend(work, CLIENT.upload, since, socket);
-  }
-
-  /** @param {number} time */
-  sweep(time) {
-    this.#spells.vigilFloor = Infinity;
-    for (const family of this.#watched) {
-      const watch = /** @type {Watch} */ (family.watch);
-      this.#noteClient(family, watch, time);
-      if (watch.awaits) this.#visitScout(family, watch, time);
-      if (time - family.root.start >= watch.slowMs / 4) this.#visit(family, watch, time);
-      this.#askForVigil(family, watch, time);
-    }
-    this.#tune(time);
-  }
-
-  /** Where an open work waits, for `stuck`. @param {Work} work @param {string} label @param {number} time */
-  placeOf(work, label, time) {
-    const wait =
-      openWait(work, time) ?? (work.age ? this.scouts.likelyWait(work, label, time) : undefined);
-    const stack = wait && stackOf(wait);
-    return { what: wait?.what, site: stack?.site, from: stack?.outerSite };
-  }
-
-  /** Who has the connections of the pools that these wait for. @param {Work[]} works */
-  holdersFor(works) {
-    const time = now();
-    const waits = works.flatMap(({ family }) => (family?.call?.kind === 'pool' ? family.call : []));
-    const pools = new Map(waits.map((wait) => [wait.subject, wait]));
-    return [...pools.values()].flatMap((wait) =>
-      this.#holdersOf(wait, time).map((group) => ({ ...group, what: wait.what })),
+  #openOf(work) {
+    const inside = work.family?.within(work);
+    return (
+      work.family?.calls.flatMap((call) =>
+        call.work && inside?.(call.work) && call.isOpen ? Wait.of(call) : [],
+      ) ?? []
     );
   }
 
-  /**
-   * Returns a function that gives the story of `work` as it stands now.
-   * @param {Work} work @param {string} label @param {number} since @param {Ending} ending
-   * @param {boolean} unwatched
-   */
-  storyteller(work, label, since, ending, unwatched) {
-    const until = now();
+  /** What holds an open work. Where that cannot be seen, it is where its label's traced requests are. @param {Work} work @param {string} label @param {Wait[]} open */
+  #pendingOf(work, label, open) {
     const { family } = work;
-    if (family?.watch) this.#noteWake(family, family.watch, until);
-    if (family?.watch?.cloggedAt) this.#noteClogged(family, family.watch, until);
-    const unfinished =
-      unfinishedWait(work, ending, until) ??
-      (ending === 'open' ? this.scouts.likelyWait(work, label, until) : undefined);
-    const all = family?.waits ?? [];
-    /** @type {ReturnType<typeof storyOf> | undefined} */
-    let story;
-    const tell = () => {
-      if (story) return story;
-      const inside = family?.within(work);
-      const waits = all.filter((wait) => wait.until <= until && inside?.(wait.work));
-      story = storyOf(withUnfinished(waits, unfinished), since);
-      story.coarse ||= family?.coarse || unwatched;
-      return story;
-    };
-    if (work.parent || unwatched) return tell;
-    const { places, waitedMs } = tell();
-    const [place] = places;
-    const round = family?.watch?.round;
-    if (round && place?.site && waitedMs >= (until - since) / 2) {
-      this.#endRound(round, work);
-      return tell;
-    }
-    // Only a scout can do better for the next one.
-    const isNearEnough = !place?.near || until < this.#sparingUntil;
-    const isExact =
-      place &&
-      ((place.site && isNearEnough && !(family?.call && place.what === 'timer')) ||
-        place.what?.startsWith('client '));
-    if (!isExact && work.ranUs < (until - since) * 500) this.#wantScout(work, label, until);
-    return tell;
+    const wait = holding(open);
+    if (family?.isTraced && wait?.stack && (wait.role === 'await' || wait.role === 'timer'))
+      this.sites.learnUnseen(label, wait.what, wait.stack);
+    else if (
+      family?.awaitsHeard &&
+      !wait &&
+      work.age?.slowMs &&
+      now() - work.start > work.age.slowMs
+    )
+      this.sites.learnUnseen(label, NOTHING, undefined);
+    if (wait?.stack) this.sites.learn(label, wait.what, wait.stack);
+    const unseen = wait || !work.age ? undefined : this.sites.getUnseen(label);
+    if (!unseen) return wait;
+    const from =
+      family?.waits.reduce((last, { until }) => Math.max(last, until), work.start) ?? work.start;
+    return Object.assign(new Wait(new Call(BORROWED, work, undefined, unseen.what)), {
+      from,
+      chain: unseen.stack,
+    });
   }
 
-  /** The others that were watched in it now have nothing to add. @param {Round} round @param {Work} teller */
-  #endRound(round, teller) {
-    round.end();
-    for (const family of this.#watched) {
-      const { root, watch } = family;
-      if (watch?.round !== round || watch.awaits || family.open > 1 || root === teller) continue;
-      if (root.age?.watched) this.unwatch(root);
-      if (watch.members > 0) continue;
-      this.#table.setWaiting(root.slot, '');
-      family.watch = null;
-    }
-  }
-
-  /** @param {Work} work @param {string} label @param {number} time */
-  #wantScout(work, label, time) {
-    this.scouts.want(work, label);
-    this.#tune(time);
-  }
-
-  /** @param {number} time */
-  #tune(time) {
-    const spells = this.#spells;
-    spells.tune(time); // What has been heard so far is paid for as it was wanted.
-    if (spells.scoutBudget.level(time) <= 0 && this.#listening.size > 0) {
-      this.#listening.clear();
-      this.#sparingUntil = time + SPARING_MS;
-    }
-    spells.scouts = this.#listening.size;
-    spells.tune(time);
-    this.scouts.allow(spells.scoutBudget.level(time) > 0.5, time);
-  }
-
-  /** For a family that is well on its way to being slow. @param {Family} family @param {Watch} watch @param {number} time */
-  #visit(family, watch, time) {
-    // A driver's own time-out may reject the promise and tell nobody else.
-    if (family.call?.promise && addon.promiseState(family.call.promise) === REJECTED)
-      this.calls.end(family.call, 'timeout');
-    const { call, root } = family;
-    if (watch.shown !== (call ?? undefined)) this.#table.setWaiting(root.slot, call?.what ?? '');
-    watch.shown = call ?? undefined;
-    if (call && time - call.from >= watch.slowMs / 4) {
-      const floor = time - root.start >= watch.slowMs * 0.75 ? 0 : 0.75;
-      if (call.promise && !call.found.read && this.#watcher.budget.level(time) > floor)
-        this.scouts.readCall(call);
-      if (call.kind === 'pool') call.found.holders = this.#holdersOf(call, time);
-    }
-    const movedAt = family.waits.at(-1)?.until ?? root.start;
-    const mayWait = watch.round || (call && isSure(call) && time < this.#sparingUntil);
-    const stuckMs = watch.slowMs * (mayWait ? 4 : 1);
-    if (watch.hasAskedForScout || watch.awaits || time - movedAt < stuckMs) return;
-    watch.hasAskedForScout = true;
-    if (!call?.findings?.stack) this.scouts.want(root, cut(root.name()));
-  }
-
-  /** @param {Family} family @param {Watch} watch @param {number} time */
-  #visitScout(family, watch, time) {
-    this.#noteWake(family, watch, time);
-    const awaits = watch.awaits ?? [];
-    const quietMs =
-      time - Math.max(awaits.at(-1)?.at ?? 0, family.waits.at(-1)?.until ?? 0, family.root.start);
-    const hasHeardAll = this.#listening.has(watch);
-    if (
-      quietMs >= QUIET_MS &&
-      watch.readCount !== awaits.length &&
-      (hasHeardAll || awaits.length > 0)
-    ) {
-      watch.asleep = undefined;
-      this.scouts.readScout(family, watch);
-    }
-    // Unheard, it may await again at any time.
-    if (watch.asleep && !watch.asleep.stack && !hasHeardAll && quietMs < watch.slowMs)
-      watch.asleep = undefined;
-    if (quietMs >= watch.slowMs * 2) this.#listening.delete(watch);
-  }
-
-  /** An `await` that was read while it was pending may have ended, heard or not. @param {Family} family @param {Watch} watch @param {number} time */
-  #noteWake(family, watch, time) {
-    const { asleep } = watch;
-    if (!asleep?.stack || addon.promiseState(asleep.promise) === PENDING) return;
-    watch.asleep = undefined;
-    const { stack, from } = asleep;
-    const heard = family.waits.findLast(
-      (wait) =>
-        wait.until > from + QUIET_MS && (wait.from < from + QUIET_MS || wait.findings?.unseenStart),
+  /** Whether what holds a request has a function, or may yet get one with no promise hook. @param {Family} family */
+  #isNamed(family) {
+    const wait = family.calls.length > 0 ? holding(family.calls.map(Wait.of)) : undefined;
+    return (
+      wait !== undefined &&
+      (Boolean(wait.stack) ||
+        wait.caller !== null ||
+        (wait.chain === undefined && Boolean(wait.call?.promise)))
     );
-    if (heard && (heard.findings?.stack?.waiter ?? stack.waiter) === stack.waiter)
-      Object.assign(heard.found, { stack, awaitedAt: from, unseenAwait: false });
-    else if (!heard)
-      this.#notebook.add(family, Wait.seen(family.root, undefined, from, time, { stack }));
   }
 
-  /** Back-pressure has no event that is ours to hear, so it is sampled. @param {Family} family @param {Watch} watch @param {number} time */
-  #noteClient(family, watch, time) {
-    const isClogged = family.root.stuckOnClient() === CLIENT.download;
-    if (isClogged && watch.cloggedAt) this.#noteClogged(family, watch, time);
-    watch.cloggedAt = isClogged ? time : 0;
-  }
-
-  /** @param {Family} family @param {Watch} watch @param {number} time */
-  #noteClogged(family, watch, time) {
-    const last = family.waits.at(-1);
-    if (last?.until === watch.cloggedAt && last.what === CLIENT.download) last.until = time;
-    else this.#notebook.add(family, Wait.seen(family.root, CLIENT.download, watch.cloggedAt, time));
-  }
-
-  /**
-   * Only hooks can hear the end of a wait that is no call. The nearer a request is to being slow, the
-   * more of their budget it may use. One that has been silent for very long may stay so, and of a
-   * crowd only the end need be heard.
-   * @param {Family} family @param {Watch} watch @param {number} time
-   */
-  #askForVigil(family, watch, time) {
-    const { call, root } = family;
-    if (watch.members === 0 || (call && isSure(call)) || watch.cloggedAt) return;
-    const age = (time - root.start) / watch.slowMs;
-    if (call && age < this.#spells.leastAge) return;
-    if (watch.round && age < 1) {
-      family.coarse ||= !call;
-      return;
+  /** @param {Work} work Old. @param {Family} family @param {number} time @param {number} slowMs @param {number} ms Since the last look. */
+  #findFunctions(work, family, time, slowMs, ms) {
+    const wasNamed = this.#isNamed(family);
+    let reads = family.awaitsHeard ? STACKS_PER_TRACE : STACKS_PER_LOOK;
+    for (const call of family.calls) {
+      const wait = Wait.of(call);
+      // A timer's callback may be a promise's own resolving function.
+      const awaited =
+        call.promise ??
+        (wait.role === 'timer' && !wait.purpose?.startsWith('r') ? call.detail : undefined);
+      if (awaited && wait.chain === undefined && reads-- > 0)
+        this.#stacks.read(wait, awaited, family);
     }
-    const silence = (time - (family.waits.at(-1)?.until ?? root.start)) / watch.slowMs;
-    const urgent = watch.round ? 0.2 : 0;
-    const floor = call || age < 0.25 || silence > 4 ? 0.75 : age >= 0.75 ? urgent : OFF_CHANCE;
-    if (floor < 0.75 && !this.#spells.events.on && age > 1) family.coarse = true;
-    this.#spells.vigilFloor = Math.min(this.#spells.vigilFloor, floor);
+    family.stacksAsked = Math.max(family.stacksAsked, STACKS_PER_LOOK);
+    const wait = holding(family.calls.map(Wait.of));
+    const age = time - work.start;
+    if (!wasNamed) family.unnamedMs += Math.min(ms, 2 * this.#stepMs);
+    // Where timers went unseen, the hook on resources is tried first.
+    const isUnnamed =
+      !wasNamed &&
+      work.start >= this.#resourcesSince &&
+      family.unnamedMs - work.ranUs / 1000 >= Math.min(age, slowMs) / 2;
+    const since =
+      wait?.from ?? family.waits.reduce((last, { until }) => Math.max(last, until), work.start);
+    family.unnamed = isUnnamed
+      ? { call: wait?.call, since, tries: family.unnamed?.tries ?? 0 }
+      : undefined;
+    if (isUnnamed || (family.awaitsHeard && age < STALE * slowMs))
+      this.#awaits.want(family, age < STALE * slowMs);
+    else this.#awaits.drop(family);
+
+    // Its label's next requests can tell while it still waits.
+    const lacks = wait
+      ? !wait.stack && !wait.call?.promise && wait.role !== 'client' && wait.role !== 'yield'
+      : age >= slowMs && !wasNamed && family.unnamedMs >= age / 2;
+    if (!lacks || family.hasAsked || work.parent) return;
+    family.hasAsked = true;
+    const label = cut(work.name());
+    if (!(wait ? this.sites.get(label, wait.what) : this.sites.getUnseen(label)))
+      this.#want(work, label, wait, time);
   }
 
-  /** @param {Wait} wait @param {number} time */
-  #holdersOf(wait, time) {
-    if (time - this.#holdersAt > 100) {
-      this.#holders.clear();
-      this.#holdersAt = time;
+  /** Has a label's next requests traced. @param {Work} work @param {string} label @param {Wait | undefined} wait What lacks a function, if that is known. @param {number} time */
+  #want(work, label, wait, time) {
+    const wasSeen = work.start >= this.#resourcesSince;
+    if (!wait) {
+      this.#resourcesUntil = time + RESOURCES_MS;
+      this.tidy(time, 0);
     }
-    const holders =
-      this.#holders.get(wait.subject) ??
-      // A pool that only young requests wait for is just busy, and its holders are not worth a scout.
-      holdersOf(wait, (holder, label) => wait.work.age && this.scouts.want(holder.work, label));
-    this.#holders.set(wait.subject, holders);
-    return holders;
+    this.sites.want(work, label, wait ? wait.caller === null : wasSeen);
   }
 }
 

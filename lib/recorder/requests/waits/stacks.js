@@ -1,39 +1,39 @@
-// Turns V8's call sites into the stack of a wait.
+// Takes the stacks of waits, out of one budget, and turns V8's call sites into frames.
 
 const path = require('node:path');
+const { isAmong, isDriver, packageOf } = require('../../../format/packages');
+const { now } = require('../../clock');
 const { addon } = require('../../engine/binary');
-const { MAX_CAPTURED } = require('../../host/stacks');
+const { Budget } = require('./budget');
 
 /** @import { CallSite } from '../../host/stacks' */
+/** @import { Family } from '../family' */
 
 /**
  * @typedef {object} Stack
  * @property {string} frames Root first, joined by `;`, each at its function's definition.
- * @property {string} site The application's innermost frame, at the `await` or the call.
- * @property {boolean} near That frame had resumed already, so `site` is the statement after.
- * @property {string} waiter That frame, as it is in `frames`.
- * @property {string} [outerSite] The application's next frame, like `site`.
- * @property {boolean} [isDirect] In a call's stack: no dependency is between `site` and Node.
- * @property {Map<string | undefined, Stack>} [made] In a chain of `await`s: who made each call that it awaited.
- * @property {Map<string, Stack>} [callers] In a call's stack: the stack as far as each function of
- *   the application's that led straight to `waiter`, and as far as that itself.
+ * @property {string} site The function that waits, at the `await` or the call.
+ * @property {boolean} near That function had resumed already, so `site` is the statement after.
+ * @property {boolean} isNamed
+ * @property {boolean} isDirect Only the application's files and Node's are in it.
+ * @property {string} [outerSite] The application's next function, like `site`.
+ * @property {{ frame: string, position: number }[]} steps The functions from `site` outwards, and where in its file each is.
  */
 
 const MAX_FRAMES = 24;
-const MAX_CALLERS = 4;
 const OUR_FOLDER = path.join(__dirname, '../../..') + path.sep;
 
-/** These run callbacks, promise jobs and their hooks, and are never the function that one resumes. */
+/** If one seems to take longer, the thread was kept off the CPU. */
+const LONGEST_CAPTURE_MS = 0.5;
+
+/** These run callbacks, promise jobs and their hooks, and are never the function that waits. */
 const RUNNERS = /^node:internal\/(?:timers|process\/task_queues|async_hooks|promise_hooks)$/;
+
+/** Prisma may copy its runtime into the application's folders. */
+const COPIED_DRIVER = /[\\/]runtime[\\/](?:client|library)\.m?js$/;
 
 /** @param {CallSite} site */
 const fileOf = (site) => site.getScriptNameOrSourceURL() ?? '';
-
-/** Prisma may copy its runtime into the application's folders. */
-const FOREIGN = /^node:|node_modules|[\\/]runtime[\\/](?:client|library)\.m?js$/;
-
-/** @param {string} file */
-const isApplications = (file) => !FOREIGN.test(file);
 
 /** @param {CallSite} site */
 const isShown = (site) =>
@@ -41,82 +41,94 @@ const isShown = (site) =>
   !fileOf(site).startsWith(OUR_FOLDER) &&
   !RUNNERS.test(fileOf(site));
 
+/** Whether a function is `async`. One that is still running has only its source to say so. @param {CallSite} site */
+function awaits(site) {
+  if (site.isAsync()) return true;
+  const source = addon.runningSource(fileOf(site)) ?? '';
+  let at = site.getPosition() - (site.getColumnNumber() ?? 1) + 1;
+  for (
+    let line = site.getLineNumber() ?? 0;
+    line > (site.getEnclosingLineNumber() ?? 0) && at > 0;
+    line--
+  )
+    at = source.lastIndexOf('\n', at - 2) + 1;
+  at += (site.getEnclosingColumnNumber() ?? 1) - 1;
+  return /^(?:static +)?async\b/.test(source.slice(at, at + 20));
+}
+
 class Stacks {
-  /** By the positions of their frames. @type {Map<string, Stack>} */
+  budget = new Budget();
+  /** By the positions of their frames. @type {Map<string, Stack | null>} */
   #known = new Map();
   #knownBytes = 0;
-  #handle;
-  #maxBytes;
+  #senses;
+  #recorder;
 
-  /** @param {import('../../engine/native').Handle} handle @param {number} maxBytes */
-  constructor(handle, maxBytes) {
-    this.#handle = handle;
-    this.#maxBytes = maxBytes;
+  /** @param {import('./index').Senses} senses @param {import('../../engine/recorder').Recorder} recorder */
+  constructor(senses, recorder) {
+    this.#senses = senses;
+    this.#recorder = recorder;
   }
 
   /**
-   * The function that was resumed, if one is running, and those that await it. What it has called
-   * since is no part of the wait. Like the next, it gives nothing if the application is not there.
-   * @param {CallSite[]} sites
+   * Who is making a call just now. Null if nobody can be named, and undefined if the budget is short.
+   * @param {number} time @param {Family | false} family Only if it needs to know.
    */
-  ofWait(sites) {
-    const firstAsync = sites.findIndex((site) => site.isAsync());
-    if (firstAsync < 0 && sites.length === MAX_CAPTURED) return undefined; // Its root is out of sight.
-    const running = firstAsync < 0 ? sites.length : firstAsync;
-    const resumed = sites.findLastIndex((site, i) => i < running && !RUNNERS.test(fileOf(site)));
-    const chain = sites.filter((site, i) => (i === resumed || i >= running) && isShown(site));
-    return this.#stackOf(chain, true);
+  ofCall(time, family) {
+    if (!this.#affords(time, family)) return undefined;
+    return this.#paying(() => this.#stackOf(this.#senses.callSites(), 'call'));
   }
 
-  /** The application's functions that are making a call, and those that await them. @param {CallSite[]} sites */
-  ofCall(sites) {
-    const shown = sites.filter(isShown);
-    const first = shown.findIndex((site) => isApplications(fileOf(site)));
-    if (first < 0) return undefined;
-    const after = shown.findIndex(
-      (site, i) => i > first && !site.isAsync() && !isApplications(fileOf(site)),
-    );
-    const chain = shown.filter(
-      (site, i) => i >= first && (after < 0 || i < after || site.isAsync()),
-    );
-    const stack = this.#stackOf(chain, false);
-    if (stack && !stack.callers) {
-      stack.isDirect = shown.slice(0, first).every((site) => fileOf(site).startsWith('node:'));
-      stack.callers = new Map();
-      for (let i = 0; i < MAX_CALLERS && chain[i] && isApplications(fileOf(chain[i])); i++) {
-        const outer = this.#stackOf(chain.slice(i), false);
-        if (outer) stack.callers.set(outer.waiter, outer);
-      }
-    }
-    return stack;
+  /** The function that has just been resumed, and those that await it. What it has called since is no part of the wait. @param {Family} family */
+  ofResumed(family) {
+    if (!this.#affords(now(), family)) return undefined;
+    return this.#paying(() => {
+      const sites = this.#senses.callSites();
+      const resumed = sites.findLastIndex((site) => !site.isAsync() && !RUNNERS.test(fileOf(site)));
+      return this.#stackOf(
+        sites.filter((site, i) => i === resumed || site.isAsync()),
+        'resumed',
+      );
+    });
   }
 
-  /** @param {CallSite[]} sites Leaf first. @param {boolean} resumed */
-  #stackOf(sites, resumed) {
-    const at = sites.findIndex((site) => isApplications(fileOf(site)));
-    if (at < 0) return undefined;
-    const near = resumed && !sites[at].isAsync();
-    const chain = sites.slice(0, Math.max(MAX_FRAMES, at + 1));
-    const key = near + chain.map((site) => `${fileOf(site)}:${site.getPosition()}`).join();
-    return this.#known.get(key) ?? this.#learn(key, chain, at, near);
+  /**
+   * Finds who awaits a call, in a moment.
+   * @param {import('./call').Wait} wait @param {object} awaited Its promise, or what resolves that.
+   * @param {Family | false} family Only if it needs to know.
+   */
+  read(wait, awaited, family) {
+    if (!this.#affords(now(), family)) return;
+    wait.chain = null;
+    this.#senses.sitesAwaiting(awaited, (take) => {
+      wait.chain = this.#paying(() => this.#stackOf(take(), 'chain'));
+    });
   }
 
-  /** @param {string} key @param {CallSite[]} chain @param {number} at The application's innermost. @param {boolean} near */
-  #learn(key, chain, at, near) {
-    const frames = chain.map((site) =>
-      this.#spell(site, site.getEnclosingLineNumber(), site.getEnclosingColumnNumber()),
-    );
-    const outer = chain.find((site, i) => i > at && isApplications(fileOf(site)));
-    /** @type {Stack} */
-    const stack = {
-      waiter: frames[at],
-      frames: frames.reverse().join(';'),
-      site: this.#spell(chain[at], chain[at].getLineNumber(), chain[at].getColumnNumber()),
-      outerSite: outer && this.#spell(outer, outer.getLineNumber(), outer.getColumnNumber()),
-      near,
-    };
-    this.#knownBytes += key.length + stack.frames.length + stack.site.length;
-    if (this.#knownBytes > this.#maxBytes) {
+  /** @param {number} time @param {Family | false} family */
+  #affords(time, family) {
+    const affords = this.budget.allows(time, Boolean(family));
+    if (family && !affords) family.coarse = true;
+    return affords;
+  }
+
+  /** @template T @param {() => T} take */
+  #paying(take) {
+    const before = now();
+    const taken = take();
+    this.budget.spend(Math.min(now() - before, LONGEST_CAPTURE_MS));
+    return taken;
+  }
+
+  /** @param {CallSite[]} all Leaf first. @param {'call' | 'chain' | 'resumed'} how */
+  #stackOf(all, how) {
+    const sites = all.filter(isShown);
+    const key = how + sites.map((site) => `${fileOf(site).slice(-24)}${site.getPosition()}`).join();
+    let stack = this.#known.get(key);
+    if (stack !== undefined) return stack;
+    stack = this.#learn(sites, how);
+    this.#knownBytes += key.length + 3 * (stack?.frames.length ?? 0);
+    if (this.#knownBytes > this.#recorder.waitsBytes / 4) {
       this.#known.clear();
       this.#knownBytes = 0;
     }
@@ -124,15 +136,64 @@ class Stacks {
     return stack;
   }
 
+  /** 2 for the application's code, 1 for that of a package which is no driver, and else 0. @param {CallSite} site */
+  #standing(site) {
+    const file = fileOf(site);
+    const name = packageOf(file);
+    if (file.startsWith('node:') || COPIED_DRIVER.test(file)) return 0;
+    return !name || isAmong(this.#recorder.ownPackages, name) ? 2 : Number(!isDriver(name));
+  }
+
+  /**
+   * The function that waits is the application's innermost. Of those that are making a call, that is the first
+   * which can await it, or else has a name. With none of the application's, it is a package's.
+   * @param {CallSite[]} sites @param {'call' | 'chain' | 'resumed'} how @returns {Stack | null}
+   */
+  #learn(sites, how) {
+    const isNamed = (/** @type {CallSite} */ site) => Boolean(site.getFunctionName());
+    const own = sites.filter((site) => this.#standing(site) === 2);
+    const awaiting = how === 'call' ? own.slice(0, 8).find(awaits) : own[0];
+    const inner = own.slice(0, awaiting && own.indexOf(awaiting) + 1);
+    const waiter =
+      (awaiting && isNamed(awaiting) ? awaiting : (inner.find(isNamed) ?? awaiting ?? own[0])) ??
+      sites.find(
+        (site) =>
+          this.#standing(site) === 1 && isNamed(site) && (how !== 'resumed' || site.isAsync()),
+      );
+    if (!waiter) return null;
+    const at = sites.indexOf(waiter);
+    // A framework's functions that led to a call are no part of its wait.
+    const outwards = sites
+      .slice(at)
+      .filter((site) => site === waiter || site.isAsync() || own.includes(site))
+      .slice(0, MAX_FRAMES);
+    const steps = outwards.map((site) => ({
+      frame: this.#spell(site, site.getEnclosingLineNumber(), site.getEnclosingColumnNumber()),
+      position: site.getPosition(),
+    }));
+    const here = (/** @type {CallSite} */ site) =>
+      this.#spell(site, site.getLineNumber(), site.getColumnNumber());
+    const outer = own.find((site) => sites.indexOf(site) > at);
+    return {
+      frames: steps
+        .map(({ frame }) => frame)
+        .reverse()
+        .join(';'),
+      site: here(waiter),
+      outerSite: outer && here(outer),
+      near: how === 'resumed' && !waiter.isAsync(),
+      isNamed: isNamed(waiter) && own.length > 0,
+      isDirect: sites
+        .slice(0, at)
+        .every((site) => own.includes(site) || fileOf(site).startsWith('node:')),
+      steps,
+    };
+  }
+
   /** @param {CallSite} site @param {number | null} line @param {number | null} column */
   #spell(site, line, column) {
-    return addon.spellFrame(
-      this.#handle,
-      site.getFunctionName() ?? '',
-      fileOf(site),
-      line ?? 0,
-      column ?? 0,
-    );
+    const name = site.getFunctionName() ?? '';
+    return addon.spellFrame(this.#recorder.handle, name, fileOf(site), line ?? 0, column ?? 0);
   }
 }
 

@@ -1,127 +1,98 @@
-// The wait that a request never saw the end of: it timed out, was aborted, or is still open.
+// The waits that a request never saw the end of: it gave up on them, was aborted, or is still open.
 
-const { addon } = require('../../engine/binary');
-const { PENDING, REJECTED } = require('./line');
-const { Wait } = require('./wait');
-const { CLIENT } = require('./words');
+const { SWEEP_MS } = require('./call');
 
-/** @import { Ending, Work } from '../work' */
+/** @import { Wait } from './call' */
 
-/** A timer that was set no later than this after a call may be its time-out. */
-const SAME_MOMENT_MS = 50;
+/** Two things that are this close in time happened together, as far as samples tell. */
+const TOGETHER_MS = SWEEP_MS + 5;
 
-/** What a scout that has no `await` and no call open is said to wait for. */
-const NOTHING = 'nothing';
-
-/** @param {Wait} call */
-const isSure = ({ kind, findings }) => kind === 'query' || kind === 'pool' || findings?.awaited;
-
-/** The call that most likely holds a work. A socket that has never answered may be a logger's. @param {Work} work */
-function heldBy(work) {
-  const { family } = work;
-  if (!family?.call) return undefined;
-  const inside = family.within(work);
-  const calls = family
-    .openCalls()
-    .filter(
-      (call) =>
-        inside(call.work) &&
-        (call.kind !== 'socket' ||
-          call.findings?.stack ||
-          call.findings?.awaited ||
-          call.detail ||
-          /** @type {any} */ (call.socket).bytesRead > 0),
-    );
-  const asleep = family.watch?.asleep?.stack;
-  return (
-    calls.find((call) => call.findings?.awaited) ??
-    (asleep
-      ? undefined
-      : (calls.findLast(({ kind }) => kind === 'connecting') ?? calls.find(isSure) ?? calls[0]))
+/**
+ * Whether one `await` waits for both a timer and a call, as with Promise.race().
+ * @param {Wait} timer @param {Wait} call
+ */
+function isRacing(timer, call) {
+  const around = [...(timer.chain?.steps ?? []), ...(timer.caller?.steps ?? [])];
+  if (call.chain)
+    return call.chain.steps.some(({ frame }) => around.some((step) => step.frame === frame));
+  // With no promise to read, the call was made inside the awaited expression if it comes after the keyword.
+  const [awaiting] = timer.chain?.steps ?? [];
+  return Boolean(
+    awaiting &&
+      call.caller?.steps.some(
+        ({ frame, position }) => frame === awaiting.frame && position >= awaiting.position,
+      ),
   );
 }
 
-/** What an open work is waiting for just now, as a wait that ends at `until`. @param {Work} work @param {number} until */
-function openWait(work, until) {
-  const { family } = work;
-  const movedAt = family?.waits.at(-1)?.until ?? 0;
-  const client = work.stuckOnClient();
-  const call = client === CLIENT.download ? undefined : heldBy(work);
-  if (call) {
-    const outer =
-      call.kind === 'connecting'
-        ? family?.openCalls().find(({ kind }) => kind !== 'connecting')?.findings
-        : undefined;
-    const { stack, caller } = outer ?? call.found;
-    return call.over(call.from, until, { pending: true, stack, caller });
-  }
-  const asleep = family?.watch?.asleep;
-  if (client)
-    return Wait.seen(work, client, movedAt || work.start, until, {
-      pending: true,
-      stack: asleep?.stack,
+/** Where several are equally likely, one that is known to be awaited, and then the innermost or the latest. @param {Wait} a @param {Wait} b */
+const byLikelihood = (a, b) =>
+  a.role === 'await' && b.role === 'await'
+    ? (a.stack?.steps.length ?? 0) - (b.stack?.steps.length ?? 0) || a.from - b.from
+    : Number(b.role === 'await') - Number(a.role === 'await') ||
+      Number(Boolean(a.chain)) - Number(Boolean(b.chain)) ||
+      a.from - b.from;
+
+/** @param {Wait[]} waits @returns {Wait | undefined} */
+const likeliest = (waits) =>
+  waits.reduce((best, wait) => (byLikelihood(wait, best) > 0 ? wait : best), waits[0]);
+
+/** A socket that has never answered, and speaks no protocol that we know, may be a logger's. @param {Wait} wait */
+const isOneWay = ({ call }) =>
+  call?.subject?.bytesRead === 0 && Boolean(call.what?.startsWith('socket'));
+
+/** Of the waits that are open, the one that holds the request. @param {Wait[]} open */
+function holding(open) {
+  const calls = open.filter((wait) => wait.role !== 'timer' && !isOneWay(wait));
+  const call = likeliest(calls);
+  const timers = open.filter(
+    (wait) =>
+      wait.role === 'timer' &&
+      (wait.chain
+        ? !call || !isRacing(wait, call)
+        : !wait.purpose && (!call || call.role === 'await')),
+  );
+  const first =
+    calls.find(({ role }) => role === 'client') ?? calls.find(({ role }) => role === 'connect');
+  return first ?? likeliest(call ? [call, ...timers] : timers);
+}
+
+/**
+ * Finds the timers that were time limits. Each gives way to the wait that it ended, marked as timed out,
+ * or else stands for an unknown one.
+ * @param {Wait[]} ended
+ * @param {Wait[]} open Those that had not ended when the request did.
+ * @param {(timer: Wait) => boolean} movedAfter Whether the request went on as soon as a timer fired.
+ * @param {boolean} saysTimeOut The response's status does.
+ */
+function withTimeOuts(ended, open, movedAfter, saysTimeOut) {
+  let waits = ended;
+  for (const timer of ended) {
+    const ms = timer.until - timer.from;
+    if (timer.role !== 'timer' || ms < 2 * SWEEP_MS || !movedAfter(timer)) continue;
+    const isLimit = timer.purpose === 'raises' || (saysTimeOut && !timer.chain);
+    const victims = [...waits, ...open].filter((wait) => {
+      const wasOpen = wait.from < timer.ready && wait.until > timer.until - TOGETHER_MS;
+      if (wait.role === 'timer' || !wasOpen || isOneWay(wait)) return false;
+      if (timer.until - wait.from < ms / 2 && !open.includes(wait)) return false;
+      const endedWithIt = !open.includes(wait) && wait.until < timer.until + TOGETHER_MS;
+      if (endedWithIt) return timer.purpose === 'raises';
+      return isRacing(timer, wait) || (isLimit && (!wait.chain || saysTimeOut));
     });
-  if (!asleep || (asleep.stack && addon.promiseState(asleep.promise) !== PENDING)) return undefined;
-  return Wait.seen(work, asleep.stack ? undefined : NOTHING, asleep.from, until, {
-    pending: true,
-    stack: asleep.stack,
-  });
-}
-
-/**
- * A work has finished with a call still open. That may be one that nobody awaited, so it takes a
- * failure, or a chain that led to it, to say that the work gave up on it.
- * @param {Work} work @param {Ending} ending @param {number} until
- */
-function abandonedWait(work, ending, until) {
-  const call = heldBy(work);
-  const asleep = work.family?.watch?.asleep;
-  if (!call) {
-    const gaveUp = asleep?.stack && addon.promiseState(asleep.promise) === PENDING;
-    return gaveUp
-      ? Wait.seen(work, undefined, asleep.from, until, {
-          pending: true,
-          timedOut: true,
-          stack: asleep.stack,
+    const victim = holding(victims);
+    if (!victim && !isLimit) continue;
+    const timedOut = victim
+      ? victim.with({
+          until: timer.until,
+          ready: timer.ready,
+          role: victim.role === 'await' ? 'call' : victim.role,
+          pending: open.includes(victim),
         })
-      : undefined;
+      : timer.with({ role: 'call', words: undefined, call: undefined });
+    timedOut.timedOut = true;
+    waits = [...waits.filter((wait) => wait !== timer && wait !== victim), timedOut];
   }
-  const gaveUp =
-    ending === 'failed' ||
-    call.findings?.awaited ||
-    (call.promise && addon.promiseState(call.promise) === REJECTED);
-  return gaveUp ? call.over(call.from, until, { pending: true, timedOut: true }) : undefined;
+  return waits;
 }
 
-/** @param {Work} work @param {Ending} ending @param {number} until */
-const unfinishedWait = (work, ending, until) =>
-  ending === 'open' || ending === 'aborted'
-    ? openWait(work, until)
-    : abandonedWait(work, ending, until);
-
-/**
- * Puts it among the others. One that timed out takes the place of the timer that ended it.
- * @param {Wait[]} waits In the order of their ends. @param {Wait | undefined} unfinished
- */
-function withUnfinished(waits, unfinished) {
-  if (!unfinished) return waits;
-  const { from, until, found } = unfinished;
-  if (!found.timedOut) return [...waits, unfinished];
-  const half = (from + until) / 2;
-  const timer = waits.findLast(
-    (wait) => wait.kind === 'seen' && wait.from < from + SAME_MOMENT_MS && wait.until > half,
-  );
-  const end = timer?.until ?? waits.find((wait) => wait.from > half)?.from ?? until;
-  // What ended long after it began held the request, whatever else was open.
-  if (
-    !timer &&
-    waits.some((wait) => wait.from < half && wait.until > end - SAME_MOMENT_MS && !found.awaited)
-  )
-    return waits;
-  const timedOut = unfinished.over(from, end, {
-    stack: found.stack ?? (found.caller ? undefined : timer?.findings?.stack),
-  });
-  return [...waits.filter((wait) => wait !== timer), timedOut].sort((a, b) => a.until - b.until);
-}
-
-module.exports = { isSure, openWait, unfinishedWait, withUnfinished };
+module.exports = { TOGETHER_MS, holding, likeliest, withTimeOuts };

@@ -5,6 +5,7 @@ const { describeSocket, mongoCall, redisCall, sqlCall } = require('./words');
 
 const MAX_READ = 16_384;
 const MAX_STATEMENTS = 256;
+const MAX_REMEMBERED = 512;
 
 const PARSE = 0x50;
 const MONGO_MESSAGE = 2013;
@@ -50,15 +51,21 @@ function mongoNames(bytes) {
     : [command];
 }
 
-/** @param {import('./wait').Wait | undefined} question @param {object} socket @param {any} data As a handle's write takes it. */
+/** @param {import('./call').Call | undefined} question @param {object} socket @param {any} data As a handle's write takes it. */
 function noteSent(question, socket, data) {
   const first = Array.isArray(data) ? (data[0]?.chunk ?? data[0]) : data;
-  if (question) question.detail ??= first;
+  if (question)
+    question.detail ??= first?.length > MAX_READ ? Buffer.from(first.slice(0, MAX_READ)) : first;
   if (first?.[0] !== PARSE || !Buffer.isBuffer(first) || !isPostgres(first)) return;
   const statements = prepared.get(socket) ?? new Map();
   prepared.set(socket, statements);
   if (statements.size >= MAX_STATEMENTS) statements.delete(statements.keys().next().value);
-  statements.set(field(first, 5)[0], Buffer.from(first.subarray(0, 512)));
+  // A name that is cut would read as another.
+  const head =
+    first.length > MAX_REMEMBERED
+      ? first.subarray(0, first.lastIndexOf(0x20, MAX_REMEMBERED) + 1)
+      : first;
+  if (head.length > 5) statements.set(field(first, 5)[0], Buffer.from(head));
 }
 
 /** @param {any} socket @param {unknown} sent */
@@ -71,13 +78,13 @@ function describeExchange(socket, sent) {
         ? sent.subarray(0, MAX_READ)
         : Buffer.alloc(0);
   const length = /** @type {Buffer | undefined} */ (sent)?.length;
-  const command = /^\*\d+\r\n\$\d+\r\n(\w*)/.exec(bytes.toString('latin1', 0, 60));
+  const command = /^\*\d+\r\n\$\d+\r\n([\w.]*)/.exec(bytes.toString('latin1', 0, 60));
   if (command) return redisCall(host, port, command[1]);
   if (bytes.length > 30 && bytes.readUInt32LE(12) === MONGO_MESSAGE)
     return mongoCall(host, port, mongoNames(bytes));
   if (
     bytes.length > 5 &&
-    bytes.readUInt32LE(0) + 4 === length &&
+    (bytes.readUInt32LE(0) + 4 === length || (length === MAX_READ && bytes[3] === 0)) &&
     Object.values(MYSQL_COMMANDS).includes(bytes[4])
   ) {
     // MySQL 8 puts two bytes for its query attributes before the text.

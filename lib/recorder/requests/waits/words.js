@@ -1,4 +1,4 @@
-// The words for a wait: `SERVICE ADDRESS DETAIL`, or what Node's own resources tell. Only what has the
+// The words for a wait: `SERVICE ADDRESS DETAIL`. Only what has the
 // look of an address or a name gets through.
 
 /** @import { Dialect } from './sql' */
@@ -12,22 +12,6 @@ const GRPC_METHOD = /^\/[A-Z_][\w.]{0,99}\/[A-Z_]\w{0,63}$/i;
 /** The two waits that are the client's doing. */
 const CLIENT = { upload: 'client upload', download: 'client download' };
 
-/** By a resource's class, or by the module of Node's that calls back from a tick. */
-const RESOURCES = new Map([
-  ['FSReqCallback', 'thread pool fs'],
-  ['FSReqPromise', 'thread pool fs'],
-  ['FileHandleCloseReq', 'thread pool fs'],
-  ['node:internal/fs/streams', 'thread pool fs'],
-  ['Zlib', 'thread pool zlib'],
-  ['node:zlib', 'thread pool zlib'],
-  ['QueryReqWrap', 'dns'],
-  ['GetNameInfoReqWrap', 'dns'],
-  ['Process', 'child process'],
-  ['node:internal/child_process', 'child process'],
-  ['Worker', 'worker thread'],
-  ['MessagePort', 'worker thread'],
-]);
-
 /** @param {unknown} host @param {unknown} port */
 function addressOf(host, port) {
   if (typeof host !== 'string' || !/^[\w.:%-]{1,100}$/.test(host)) return '';
@@ -40,18 +24,6 @@ const peerOf = (socket) => addressOf(socket._host ?? socket.remoteAddress, socke
 
 /** @param {any} socket */
 const describeSocket = (socket) => `socket ${peerOf(socket)}`.trim();
-
-/** What a callback was waiting for. @param {any} resource @returns {string | undefined} */
-function describeResource(resource) {
-  const kind = String(resource.constructor?.name);
-  if (kind === 'GetAddrInfoReqWrap') return `dns ${addressOf(resource.hostname, undefined)}`.trim();
-  const job = /^(\w+)Job$/.exec(kind)?.[1].toLowerCase();
-  return job ? `thread pool ${job}` : RESOURCES.get(kind);
-}
-
-/** The same for a tick, by the code that it runs. @param {NodeJS.CallSite[]} sites */
-const describeModule = (sites) =>
-  sites.map((site) => RESOURCES.get(site.getFileName() ?? '')).find(Boolean);
 
 /** @param {string} service @param {unknown} host Or the path of a socket. @param {unknown} port @param {string} [detail] */
 function callTo(service, host, port, detail = '') {
@@ -112,12 +84,9 @@ module.exports = {
   GRPC_METHOD,
   addressOf,
   callTo,
-  describeModule,
-  describeResource,
   describeSocket,
   grpcCall,
   mongoCall,
-  peerOf,
   poolOf,
   redisCall,
   sqlCall,

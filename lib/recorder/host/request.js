@@ -1,14 +1,14 @@
 // What a record says about an HTTP request. None of it is worked out until the request proves slow.
 
-const { traceIdOf } = require('../host/trace');
-const { CLIENT } = require('./waits/words');
-const { Work } = require('./work');
+const { traceIdOf } = require('./trace');
+const { CLIENT } = require('../requests/waits/words');
+const { Work } = require('../requests/work');
 
 const REQUEST_ID = /^[\w.:=+/@|-]{1,128}$/;
 const STREAMED = /^text\/event-stream/i;
 
-/** @import { Labels } from './labels' */
-/** @import { Ending } from './work' */
+/** @import { Labels } from '../requests/labels' */
+/** @import { Ending } from '../requests/work' */
 
 /** @template {import('node:stream').Readable} Incoming @template Outgoing */
 class Request extends Work {
@@ -75,13 +75,11 @@ class Http1Request extends Request {
     super(incoming.method ?? '', incoming.url ?? '', incoming, outgoing, labels);
   }
 
-  /** Node clears `socket` when the body is abandoned. @returns {import('node:net').Socket | undefined} */
-  connection() {
-    return this.incoming?.socket ?? /** @type {any} */ (this.incoming)?.client;
-  }
-
+  /** Node clears `socket` when the body is abandoned. */
   isAbandoned() {
-    return this.connection()?.destroyed === true;
+    return (
+      (this.incoming?.socket ?? /** @type {any} */ (this.incoming)?.client)?.destroyed === true
+    );
   }
 
   stuckOnClient() {
