@@ -47,6 +47,8 @@ export interface Options {
    * to all that is outside `node_modules`, and the entry point's package with its scope.
    */
   ownPackages?: string[];
+  /** A file, or `'-'` for standard output, that gets one small JSON line with each record's verdict. */
+  verdicts?: string | false;
   /** Limit on `slow` records, and separately on `stall` records. Default 60. */
   maxRecordsPerMinute?: number;
   /** Past it the lightest stacks are merged into their callers. Default 512. */

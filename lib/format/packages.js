@@ -6,7 +6,7 @@ const RECORDER =
 
 /** Clients of databases and services, with their parsers, pools and mappers. Their work is part of a call. */
 const DRIVERS =
-  /^(?:pg(?:-.*)?|postgres(?:-.*)?|mysql2?|mariadb|ioredis|redis(?:-parser)?|@redis\/.*|mongodb|bson|mongoose|kareem|mquery|knex|tarn|sequelize(?:-pool)?|retry-as-promised|typeorm|drizzle-orm|kysely|\.prisma|@prisma\/.*|undici|axios|got|node-fetch|follow-redirects|@grpc\/.*)$/;
+  /^(?:(?:pg|postgres|mysql2?|ioredis|redis|mongodb)(?:-.*)?|mariadb|@redis\/.*|bson|mongoose|kareem|mquery|knex|tarn|sequelize(?:-pool)?|retry-as-promised|typeorm|drizzle-orm|kysely|\.prisma|@prisma\/.*|undici|axios|got|node-fetch|follow-redirects|@grpc\/.*)$/;
 
 /** The innermost package that a path lies in, or ''. @param {string} file */
 function packageOf(file) {

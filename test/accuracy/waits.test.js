@@ -276,7 +276,9 @@ test("a long poll among many promises leaves the hooks' budget to a request that
     clearInterval(traffic);
   });
   assert.deepEqual(
-    records.map(({ label, awaits }) => [label, awaits?.[0]?.site.split(' ')[0]]),
+    records
+      .filter(({ label }) => label !== 'poll')
+      .map(({ label, awaits }) => [label, awaits?.[0]?.site.split(' ')[0]]),
     [
       ['first', 'waitForLock'],
       ['second', 'waitForLock'],

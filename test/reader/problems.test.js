@@ -321,7 +321,9 @@ test('allocations name the leak, and export in bytes from the last record of a r
 test('a heap that filled fast names only code that ran while it grew', () => {
   const memory = { heapUsed: MB, heapLimit: MB, rss: 0, growingMs: 1000 };
   const stacks = { 'earlier (a.js:1:1)': 2000, '(idle)': 2200, 'fill (a.js:9:1)': 800 };
-  assert.match(explain(unlabelled('memory', { stacks, memory })).text, /the busiest code was fill/);
+  const said = (more) => explain(unlabelled('memory', { stacks, memory, ...more })).text;
+  assert.match(said({ fatal: true }), /the busiest code was fill/);
+  assert.doesNotMatch(said({}), /fill|earlier/);
 });
 
 test('an old .cpuprofile may end with the time at which its last sample does', () => {

@@ -400,23 +400,25 @@ test('perfMap names code from before and after the start', {
     );
 });
 
-test('a tracked promise that never settles is let go with the promise', async () => {
+test('a tracked promise that never settles is logged once, and then let go with the promise', async () => {
   const { records } = await scenario(
-    async ({ wp, sleep, spin }) => {
-      wp.start({ stallMs: 100 });
+    async ({ wp, sleep, spin, until }) => {
+      wp.start({ stallMs: 100, slowMs: 100, hangMs: 400 });
       const kept = new Promise(() => {});
       wp.track('kept', () => kept);
       wp.track('abandoned', () => new Promise(() => {}));
       await sleep(1);
       global.gc();
-      await sleep(50);
+      await until(() => wp.stats().records >= 2);
+      await sleep(100);
       spin(200);
       return typeof kept;
     },
     { flags: ['--expose-gc'] },
   );
+  assert.equal(records.filter(({ label }) => label === 'abandoned').length, 1);
   assert.deepEqual(
-    records.at(-1).inFlight.map(({ label }) => label),
+    records.find(({ trigger }) => trigger === 'stall').inFlight.map(({ label }) => label),
     ['kept'],
   );
 });

@@ -2,7 +2,6 @@
 
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
-const { Spells } = require('../../lib/recorder/requests/waits/spells');
 const { sum, weight } = require('../support/log');
 const { recordFor, scenario } = require('../support/scenario');
 
@@ -57,43 +56,49 @@ test(`a fast request makes no native call, and allocates at most ${MOST_BYTES} b
   );
 });
 
-test('requests that wait for a call, for less than the threshold, never turn a hook on', {
+test('slow requests that calls, timers and the thread pool explain never turn a promise hook on', {
   skip,
 }, async () => {
-  const { result } = await scenario(async ({ wp, serve, request, sleep }) => {
+  const { result, records } = await scenario(async ({ wp, serve, request, sleep }) => {
     const { promiseHooks } = require('node:v8');
     const { createHook } = promiseHooks;
     let hooked = 0;
     promiseHooks.createHook = (hooks) => ++hooked && createHook(hooks);
-    wp.start({ file: false, slowMs: 5000 });
-    const upstream = await serve((req, res) => {
-      wp.annotate(req, { slowMs: false });
-      setTimeout(() => res.end(), Number(req.url.slice(1)));
-    });
-    const port = await serve((req, res) =>
-      require('node:http').get(`http://127.0.0.1:${upstream}${req.url}`, (reply) =>
-        reply.pipe(res),
-      ),
-    );
-    await Promise.all([100, 200, 400].map((ms) => request(port, `GET /${ms}`)));
+    const world = require('./outside').outside();
+    const upstream = `http://127.0.0.1:${(await world.services()).http}`;
+    await (await fetch(`${upstream}/0`)).text();
+    wp.start({ slowMs: 200, stallMs: false });
+    const pbkdf2 = require('node:util').promisify(require('node:crypto').pbkdf2);
+    const handlers = {
+      call: async () => void (await (await fetch(`${upstream}/400`)).text()),
+      timer: async () => void (await sleep(400)),
+      async pool() {
+        for (const end = Date.now() + 400; Date.now() < end; )
+          await pbkdf2('a', 'b', 2e5, 8, 'sha512');
+      },
+    };
+    const port = await serve((req, res) => handlers[req.url.slice(1)]().then(() => res.end()));
+    for (let i = 0; i < 3; i++)
+      await Promise.all(Object.keys(handlers).map((name) => request(port, `GET /${name}`)));
+    world.close();
     const early = hooked;
-    await wp.track('slow', () => sleep(300), { slowMs: 100 });
+    const lock = sleep(400);
+    await wp.track('lock', () => lock);
     return [early, hooked > 0];
   });
   assert.deepEqual(result, [0, true]);
+  for (const name of ['call', 'timer', 'pool'])
+    assert.ok(weight(recordFor(records, `GET /${name}`), name) > 0, name);
 });
 
-test('in an outage few are watched, all are counted, and another label still gets its function', {
+test('in an outage few stacks are taken, all are counted, and another label still gets its function', {
   skip,
 }, async () => {
   const { result, records } = await scenario(async ({ wp, sleep }) => {
-    const { Waits } = require('../../lib/recorder/requests/waits');
-    const { watch } = Waits.prototype;
-    let watched = 0;
-    Waits.prototype.watch = function (...args) {
-      watched++;
-      return watch.apply(this, args);
-    };
+    const stacks = require('../../lib/recorder/host/stacks');
+    const { callSites } = stacks;
+    let taken = 0;
+    stacks.callSites = () => ++taken && callSites();
     wp.start({ slowMs: 100, stallMs: false });
     async function listOrders() {
       await sleep(200);
@@ -105,72 +110,31 @@ test('in an outage few are watched, all are counted, and another label still get
       Promise.all(Array.from({ length: count }, () => wp.track('orders', listOrders)));
     await wave(300);
     await sleep(200);
-    watched = 0;
     await Promise.all([wave(1000), wp.track('cart', readCart)]);
     await wp.stop();
-    return watched;
+    return taken;
   });
-  assert.ok(result > 0 && result < 100, `${result} were watched`);
+  assert.ok(result > 0 && result < 100, `${result} were taken`);
   const orders = records.flatMap((record) => [
     ...(record.label === 'orders' ? [1] : []),
     ...(record.folded ?? []).filter(({ label }) => label === 'orders').map((one) => one.requests),
   ]);
   assert.equal(sum(orders), 1300);
+  assert.ok(weight(recordFor(records, 'orders'), 'listOrders') > 0);
   assert.ok(weight(recordFor(records, 'cart'), 'readCart') > 0);
 });
 
-test('an outage that goes on has a few watched in each round, and keeps its function', {
-  skip,
-}, async () => {
-  const { result, records } = await scenario(async ({ wp, sleep }) => {
-    const { Waits } = require('../../lib/recorder/requests/waits');
-    const { watch } = Waits.prototype;
-    const watchedAt = [];
-    Waits.prototype.watch = function (work, time, round) {
-      if (round) watchedAt.push(time);
-      return watch.call(this, work, time, round);
-    };
-    wp.start({ slowMs: 100, stallMs: false, maxRecordsPerMinute: 1000 });
-    async function listOrders() {
-      await sleep(200);
-    }
-    const asked = [];
-    // Into the second round.
-    while (!(performance.now() > watchedAt[0] + 5500)) {
-      for (let i = 0; i < 5; i++) asked.push(wp.track('orders', listOrders));
-      await sleep(10);
-    }
-    await Promise.all(asked);
-    await wp.stop();
-    return { asked: asked.length, watchedAt };
+test("one track()'s low threshold makes no later request old", { skip }, async () => {
+  const { result } = await scenario(async ({ wp, sleep }) => {
+    const stacks = require('../../lib/recorder/host/stacks');
+    const { sitesAwaiting } = stacks;
+    let read = 0;
+    stacks.sitesAwaiting = (...args) => ++read && sitesAwaiting(...args);
+    wp.start({ file: false, slowMs: 60_000 });
+    await wp.track('picky', () => sleep(150), { slowMs: 5 });
+    const during = read;
+    await wp.track('usual', () => sleep(150));
+    return [during > 0, read - during];
   });
-  const { asked, watchedAt } = result;
-  assert.ok(watchedAt.length <= 24, `${watchedAt.length} were watched`);
-  const slow = records.filter(({ label }) => label === 'orders');
-  const late = slow.filter(({ since }) => since > watchedAt[0] + 3500);
-  assert.ok(late.some((record) => weight(record, 'listOrders') > record.ms / 2));
-  const folded = records.flatMap((record) => record.folded ?? []);
-  assert.equal(slow.length + sum(folded.map(({ requests }) => requests)), asked);
-});
-
-test('hooks that listen on the off chance take their share, but far less where that would hear little', () => {
-  /** In the last ten of twelve minutes. */
-  function heardPerMs(eventsPerMs, vigilFloor) {
-    const spells = new Spells({ active: true, guard: (fn) => fn, add() {} }, {});
-    const { events } = spells;
-    events.listen = () => Object.assign(events, { on: true });
-    events.ignore = () => Object.assign(events, { on: false });
-    spells.vigilFloor = vigilFloor;
-    let heard = 0;
-    for (let time = 2; time <= 720_000; time += 2) {
-      for (let i = 0; events.on && i < 2 * eventsPerMs; i++) {
-        spells.count();
-        if (time > 120_000) heard++;
-      }
-      spells.tune(time);
-    }
-    return heard / 600_000;
-  }
-  const [modest, busy, urgent] = [heardPerMs(10, 0.4), heardPerMs(200, 0.4), heardPerMs(200, 0)];
-  assert.ok(modest > 6 && urgent > 6 && busy > 0 && busy < 1.5, String([modest, busy, urgent]));
+  assert.deepEqual(result, [true, 0]);
 });

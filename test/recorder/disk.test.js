@@ -213,9 +213,11 @@ describe('with faults injected', { skip: process.platform !== 'linux', concurren
       ],
     );
     assert.ok(result.captured && result.memoryBytes <= 2 ** 20);
+    const dumps = records.filter(({ trigger }) => trigger !== 'counts');
+    const lost = records.reduce((total, record) => total + (record.lost?.records ?? 0), 0);
     assert.deepEqual(
-      [records.length, records.length + result.stats.dropped],
-      [result.stats.records, result.asked],
+      [records.length, dumps.length + result.stats.dropped, lost],
+      [result.stats.records, result.asked, result.stats.dropped],
     );
   });
 

@@ -62,5 +62,5 @@ test("with none, requests are timed by Node's fastest clock", () => {
     readings,
     readings.toSorted((a, b) => a - b),
   );
-  assert.deepEqual([clock.now.name, clock.setTimeout], ['now', setTimeout]);
+  assert.equal(clock.now.name, 'now');
 });

@@ -129,7 +129,7 @@ test('keep-alive and pipelined requests each have their own window, and annotati
   assert.ok(records[1].since >= records[0].since + records[0].ms + 190 && !records[1].http.aborted);
 });
 
-test('event streams and upgrades are exempt, and a request that never ends is logged once', async () => {
+test('event streams and upgrades are exempt, and a request that never ends is logged and counted once', async () => {
   const { records } = await scenario(async ({ wp, serve, connect, once, sleep, until }) => {
     const { WebSocket, WebSocketServer } = require('ws');
     const server = require('node:http').createServer((req, res) => {
@@ -151,8 +151,13 @@ test('event streams and upgrades are exempt, and a request that never ends is lo
     for (const socket of sockets) socket.destroy();
     await sleep(50);
   });
-  assert.deepEqual(labels(records), ['GET /never']);
-  assert.deepEqual(http(records, 'GET /never'), { method: 'GET', open: true });
+  assert.deepEqual(
+    records.map(({ label, http, afterMs }) => [label, http, afterMs > 0]),
+    [
+      ['GET /never', { method: 'GET', open: true }, false],
+      ['GET /never', { method: 'GET', aborted: true }, true],
+    ],
+  );
   assert.ok(records[0].ms >= 800);
 });
 

@@ -3,7 +3,6 @@
 const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const { detailsOf } = require('../../lib/recorder/engine/details');
-const { Crowds } = require('../../lib/recorder/requests/crowds');
 const { Incidents } = require('../../lib/recorder/triggers/incidents');
 const { madeUpClock } = require('../support/clock');
 const { sum } = require('../support/log');
@@ -27,21 +26,17 @@ function incidents(maxRecordsPerMinute = 60) {
   };
   const subject = new Incidents({ maxRecordsPerMinute, stallMs: 200 }, around, clock);
   /** A request that has just ended. `ran` and `waited` are its own time and its time at `site`. */
-  function slow(
-    ms,
-    label,
-    { ran, waited, site = 'a', http, ago = 0, parent = null, unwatched } = {},
-  ) {
+  function slow(ms, label, { ran, waited, site = 'a', http, ago = 0, parent = null } = {}) {
     const work = {};
     const until = clock.time - ago;
     subject.add({
-      ...{ label, since: until - ms, until, work, parent, http, unwatched },
+      ...{ label, since: until - ms, until, work, parent, http },
       ran:
         ran === undefined && waited === undefined ? undefined : () => ({ own: [], ms: ran ?? 0 }),
       story:
         waited === undefined
           ? undefined
-          : () => ({ waitedMs: waited, places: [{ what: 'db', site }] }),
+          : () => ({ waitedMs: waited, places: [{ what: 'db', site, wait: {} }] }),
     });
     return work;
   }
@@ -250,50 +245,4 @@ test('under any storm the output is bounded, and every request is counted once',
   assert.equal(records + subject.suppressed, 30_000);
   assert.equal(sum(logged.map(({ suppressed = 0 }) => suppressed)), subject.suppressed);
   assert.deepEqual([counted(logged, 'requests'), counted(logged, 'ms')], [requests, waited]);
-});
-
-test("an unwatched request is counted as like its label's last wait, unless it stands out", () => {
-  const { slow, outline, clock, logged } = incidents();
-  const unwatched = { waited: 0, unwatched: true };
-  slow(900, 'orders', { waited: 890 });
-  clock.pass(1000);
-  for (let i = 0; i < 3; i++) slow(700, 'orders', unwatched);
-  slow(5000, 'orders', unwatched);
-  slow(800, 'orders', { ...unwatched, ran: 700 });
-  slow(600, 'cart', unwatched);
-  assert.deepEqual(outline(), [
-    'orders, 900',
-    'orders, 5000, 3 orders limit',
-    'orders, 800',
-    'cart, 600',
-  ]);
-  assert.equal(logged[1].folded[0].like, 'r-1');
-});
-
-test('of a crowd ten a second are watched, of other labels all, and all again once it is over', () => {
-  const crowds = new Crowds();
-  const admits = (label, time) => crowds.roundOf({ name: () => label }, time)?.admits(time) ?? true;
-  const watched = (label, from) =>
-    Array.from({ length: 1000 }).filter((_, ms) => admits(label, from + ms)).length;
-  for (let i = 0; i < 249; i++) crowds.add('orders', 0);
-  assert.equal(watched('orders', 0), 1000);
-  crowds.add('orders', 1000);
-  assert.deepEqual([watched('orders', 1000), watched('cart', 2000)], [10, 1000]);
-  assert.equal(watched('orders', 5000), 10);
-  assert.equal(watched('orders', 10_000), 1000);
-});
-
-test('once one of a crowd has told the cause, no more are watched until the next round', () => {
-  const crowds = new Crowds();
-  const roundAt = (time) => crowds.roundOf({ name: () => 'orders' }, time);
-  for (let i = 0; i < 250; i++) crowds.add('orders', 0);
-  const first = roundAt(0);
-  first.end();
-  assert.deepEqual(
-    [200, 3999, 4000].map((time) => roundAt(time).admits(time)),
-    [false, false, true],
-  );
-  // One that waited for longer than a round ends only its own.
-  first.end();
-  assert.equal(roundAt(4100).admits(4100), true);
 });

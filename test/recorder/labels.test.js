@@ -77,8 +77,8 @@ for (const name of ['express4', 'express']) {
         'GET /files/ada/notes.txt': 'GET /files/:id/:id',
         'DELETE /two/ada': 'DELETE /two/:id',
         'GET /two/ada/typo': 'GET /two/:id/:id',
-        'GET /en/two/ada/typo': 'GET /en/two/:id/:id',
-        'GET /missing/17': 'GET /missing/:id',
+        'GET /en/two/ada/typo': 'GET /:id/two/:id/:id',
+        'GET /missing/17': 'GET /:id/:id',
       },
       { ...known, 'GET /en/blog/ada/hello': 'GET /:id/blog/:id/:id' },
     );
@@ -191,7 +191,7 @@ test('koa: nested routers, a refusal before them, and a rewritten URL', async (t
     'GET /api/ada': 'GET /api/{*rest}',
     'GET /ada.txt': 'GET /\\.txt$/',
   };
-  const rest = { 'GET /en/api/users/ada': 'GET /api/users/:name', 'GET /missing': 'GET /missing' };
+  const rest = { 'GET /en/api/users/ada': 'GET /api/users/:name', 'GET /missing': 'GET /:id' };
   await check(labelled(t), await listen(t, app.callback()), { ...known, ...rest }, known);
 });
 
@@ -223,7 +223,7 @@ for (const how of ['app.fetch', 'a function around it']) {
       'GET /p/2020': 'GET /p/:year{[0-9]{4}}',
       'HEAD /p/hello': 'HEAD /p/:slug',
       'GET /orgs/acme/teams': 'GET /orgs/:org/teams/:team?',
-      'GET /missing/17': 'GET /missing/:id',
+      'GET /missing/17': 'GET /:id/:id',
     });
   });
 }

@@ -77,7 +77,7 @@ test('track() nested 10,000 deep takes little memory, and gives few records', as
   );
 });
 
-test('10,000 old requests stay inside maxMemoryMb, and those that go unwatched say so', async () => {
+test('10,000 old requests stay inside maxMemoryMb, and those that lose a wait say so', async () => {
   const { result, records } = await scenario(
     async ({ wp, sleep }) => {
       const heap = () => global.gc() ?? process.memoryUsage().heapUsed;
@@ -188,7 +188,7 @@ test("an old request's promises, errors and order of events are as without the p
   for (const { result } of profiled) assert.deepEqual(result, plain.result);
 });
 
-test('promise hooks are on only while a request is old, and never with awaits: false', {
+test('the promise hook is on only while an old request waits for what nothing else names, and never with awaits: false', {
   skip: !hasFrames,
 }, async () => {
   const { result } = await scenario(async ({ wp, sleep, until }) => {
@@ -201,9 +201,10 @@ test('promise hooks are on only while a request is old, and never with awaits: f
       return () => stop() ?? on--;
     };
     const seen = [];
-    for (const options of [{ slowMs: 100_000 }, { slowMs: 80, awaits: false }, { slowMs: 80 }]) {
+    for (const options of [{ slowMs: 100_000 }, { slowMs: 200, awaits: false }, { slowMs: 200 }]) {
       wp.start({ file: false, attribute: true, historyMs: 1000, ...options });
-      seen.push(await wp.track('job', () => sleep(60).then(() => on)));
+      const lock = sleep(300).then(() => on);
+      seen.push(await wp.track('job', () => lock));
       await until(() => on === 0);
       await wp.stop();
     }

@@ -33,6 +33,7 @@ test('every option has a variable', () => {
     HANG_MS: ['9', 9],
     ATTRIBUTE: ['auto', 'auto'],
     AWAITS: ['1', true],
+    OWN_PACKAGES: ['@acme/*, cms', ['@acme/*', 'cms']],
     ALLOCATIONS: ['false', false],
     MAX_RECORDS_PER_MINUTE: ['6', 6],
     MAX_RECORD_KB: ['7', 7],

@@ -5,143 +5,120 @@ const { test } = require('node:test');
 const { Family, nearestOpen, runnersOf } = require('../../lib/recorder/requests/family');
 const { Routes } = require('../../lib/recorder/requests/routes');
 const { Thresholds } = require('../../lib/recorder/requests/thresholds');
-const { Budget } = require('../../lib/recorder/requests/budget');
-const { Patience } = require('../../lib/recorder/requests/patience');
-const { Notebook } = require('../../lib/recorder/requests/waits/notebook');
+const { Budget } = require('../../lib/recorder/requests/waits/budget');
+const { Call, Wait } = require('../../lib/recorder/requests/waits/call');
+const { compact, sample } = require('../../lib/recorder/requests/waits/sample');
 const { storyOf } = require('../../lib/recorder/requests/waits/story');
-const { Wait } = require('../../lib/recorder/requests/waits/wait');
 const { Work } = require('../../lib/recorder/requests/work');
 const { sum } = require('../support/log');
 
-const at = (name) => ({ frames: name, site: name, near: false });
+const at = (name) => ({ frames: name, site: name, place: name, steps: [{ frame: name }] });
 
-function wait(what, from, until, { kind = 'seen', socket, ...found } = {}) {
-  return Object.assign(Wait.seen(null, what, from, until, found), { kind, socket });
+function call(what, start, role = 'call') {
+  return Object.assign(new Call({ role, describe: () => what }, null), { start });
+}
+
+function wait(what, from, until, { role, ...more } = {}) {
+  return Object.assign(new Wait(call(what, from, role)), { until, ...more });
 }
 
 /** Each wait of the story as `from-until what site`, with `ready` where that is earlier. */
-function told(...waits) {
-  const story = storyOf(
-    waits.sort((a, b) => a.until - b.until),
-    0,
-  );
+function told(ended, open = [], outcome = {}) {
+  const until = Math.max(...ended.map(({ until }) => until));
+  const story = storyOf(ended, open, { since: 0, until, ranMs: 0, ...outcome }, () => {});
   return Array.from({ length: story.waits.length / 4 }, (_, i) => {
     const [from, ready, until, position] = story.waits.slice(i * 4);
-    const { what, site } = story.places[position] ?? {};
-    return [`${from}-${ready < until ? `${ready}-` : ''}${until}`, what, site]
+    const { what, site, timedOut } = story.places[position] ?? {};
+    return [
+      `${from}-${ready < until ? `${ready}-` : ''}${until}`,
+      what,
+      site,
+      timedOut && 'timed out',
+    ]
       .filter(Boolean)
       .join(' ');
   });
 }
 
 test('of parallel branches, the one that finished last held the request', () => {
-  assert.deepEqual(
-    told(wait('a1', 0, 300), wait('b', 0, 500), wait('a2', 300, 800), wait('timer', 280, 301)),
-    ['0-300 a1', '300-800 a2'],
-  );
+  assert.deepEqual(told([wait('a1', 0, 300), wait('b', 0, 500), wait('a2', 300, 800)]), [
+    '0-300 a1',
+    '300-800 a2',
+  ]);
 });
 
-test('a stray timer after the last await is not what it waited for', () => {
-  assert.deepEqual(told(wait('db', 0, 800, { stack: at('list') }), wait('timer', 300, 801)), [
-    '0-800 db list',
-  ]);
-  assert.deepEqual(told(wait('db', 0, 100, { stack: at('list') }), wait('timer', 100, 800)), [
+test('a call that nobody awaits is no wait and no time-out, whatever the status', () => {
+  const real = () => [wait('db', 0, 700, { chain: at('list') })];
+  for (const saysTimeOut of [false, true])
+    assert.deepEqual(told(real(), [wait('audit', 1, 700)], { saysTimeOut }), ['0-700 db list']);
+});
+
+test('a time limit gives way to the call that it gave up on', () => {
+  const limit = () => wait('timer', 0, 400, { role: 'timer', purpose: 'raises', ready: 400 });
+  assert.deepEqual(told([limit()], [wait('db', 0, 400)]), ['0-400 db timed out']);
+  assert.deepEqual(told([limit()]), ['0-400 timed out']);
+});
+
+test("a library's own timer is no wait, and an awaited one is", () => {
+  const query = wait('db', 0, 100, { chain: at('list') });
+  const timer = (more) => wait('timer', 100, 800, { role: 'timer', ready: 800, ...more });
+  assert.deepEqual(told([query, timer({ purpose: 'background' })]), ['0-100 db list']);
+  assert.deepEqual(told([query, timer({ chain: at('nap') })]), [
     '0-100 db list',
-    '100-800 timer',
+    '100-800 timer nap',
   ]);
 });
 
-test('an await covers the steps that a library took for it, and no earlier ones', () => {
-  const query = wait('db', 790, 800, { stack: at('list'), awaitedAt: 100 });
-  assert.deepEqual(told(wait('timer', 0, 100), wait('pool', 100, 790), query), [
-    '0-100 timer',
-    '100-790 pool list',
-    '790-800 db list',
-  ]);
-});
-
-test('an await that lasted while nothing woke the request still has its function', () => {
-  const query = wait('db', 700, 800, { stack: at('list'), awaitedAt: 30, unseenAwait: true });
-  assert.deepEqual(told(query), ['0-30', '30-700 list', '700-800 db list']);
-});
-
-test("a call's own connecting is taken out of it, and another call's is not", () => {
-  const [mine, other] = [{}, {}];
-  const call = () => wait('http', 5, 800, { kind: 'http', socket: mine });
-  assert.deepEqual(
-    told(wait('dns', 0, 700, { kind: 'connecting', socket: mine }), call()).filter(
-      (one) => one !== '0-0 http',
-    ),
-    ['0-700 dns', '700-800 http'],
-  );
-  assert.deepEqual(told(wait('dns', 6, 700, { kind: 'connecting', socket: other }), call()), [
-    '5-800 http',
-  ]);
-});
-
-test('what came before anybody looked stays unknown', () => {
-  assert.deepEqual(told(wait(undefined, 30, 800, { unseenStart: true, stack: at('lock') })), [
-    '0-30',
-    '30-800 lock',
-  ]);
+test("connecting is taken out of a pool's wait", () => {
+  const waits = [wait('pool', 0, 800, { role: 'pool' }), wait('dns', 0, 700, { role: 'connect' })];
+  assert.deepEqual(told(waits), ['0-700 dns', '700-800 pool']);
 });
 
 test('a request is held by the loop only for a delay that matters', () => {
-  assert.deepEqual(told(wait('db', 0, 800, { ready: 795 })), ['0-800 db']);
-  assert.deepEqual(told(wait('db', 0, 800, { ready: 500 })), ['0-500-800 db']);
-  assert.deepEqual(told(wait('db', 0, 20, { ready: 2 })), ['0-2-20 db']);
+  assert.deepEqual(told([wait('db', 0, 800, { ready: 795 })]), ['0-800 db']);
+  assert.deepEqual(told([wait('db', 0, 800, { ready: 500 })]), ['0-500-800 db']);
+  assert.deepEqual(told([wait('db', 0, 20, { ready: 2 })]), ['0-2-20 db']);
 });
 
-test('a full notebook joins the rounds of a loop, and else keeps the longest and says so', () => {
-  const notebook = new Notebook(100 * 400);
-  const [loop, mixed] = [new Family(), new Family()];
-  const stack = at('loop');
-  for (let i = 0; i < 5000; i++) notebook.add(loop, wait('db', i * 3, i * 3 + 2, { stack }));
-  assert.deepEqual([sum(loop.waits.map(({ found }) => found.count)), loop.coarse], [5000, false]);
-  notebook.close(loop);
-  notebook.add(mixed, wait('slow', -900, 0));
-  for (let i = 0; i < 5000; i++) notebook.add(mixed, wait(`db ${i}`, i * 3, i * 3 + 2));
-  assert.deepEqual([mixed.waits[0].what, mixed.coarse], ['slow', true]);
-  assert.ok(loop.waits.length <= 100 && mixed.waits.length <= 100);
-});
-
-test('a budget is earned back at its share, and a debt is cut short', () => {
-  const budget = new Budget(0.02, 20);
-  budget.spend(1e6);
-  assert.deepEqual(
-    [0, 1000, 1500, 9000].map((time) => budget.level(time)),
-    [-1, 0, 0.5, 1],
-  );
-});
-
-test('a rationed budget earns its reserve back in full, the rest slowly, and all after a minute', () => {
-  const budget = new Budget(0.001, 100);
-  budget.spend(100);
-  budget.ration(0.28, 0);
-  assert.deepEqual(
-    [14_000, 28_000, 60_000, 70_000].map((time) => budget.level(time).toFixed(3)),
-    ['0.140', '0.280', '0.300', '0.400'],
-  );
-});
-
-test('where requests take 100 to 300 ms, a quiet server watches all and a busy one next to none', () => {
-  /** In the second of two minutes. */
-  function watchedPerSecond(perSecond) {
-    const patience = new Patience(true);
-    patience.expect(500);
-    let watched = 0;
-    for (let i = 1; i <= 120 * perSecond; i++) {
-      patience.fall((i * 1000) / perSecond, 1);
-      if (100 + ((i * 37) % 201) < patience.oldMs) continue;
-      patience.rise();
-      if (i > 60 * perSecond) watched++;
+test('sweeps 20 ms apart count every round of a loop, and find its time', () => {
+  const family = new Family();
+  for (let time = 1; time <= 3000; time++) {
+    if (time % 3 === 1) {
+      if (family.calls.length > 0) family.calls.at(-1).ended = true;
+      family.calls.push(call('db', time));
     }
-    assert.ok(patience.oldMs < 350);
-    return watched / 60;
+    if (time % 20 === 0) sample(family, time, time, 20, false);
+    if (family.waits.length > 100) compact(family, 100);
   }
-  assert.equal(watchedPerSecond(30), 30);
-  const busy = watchedPerSecond(500);
-  assert.ok(busy > 0 && busy < 2, String(busy));
+  family.calls[0].ended = true;
+  sample(family, 3001, 3001, 20, true);
+  assert.deepEqual([sum(family.waits.map(({ count }) => count)), family.coarse], [1000, false]);
+  assert.equal(Math.round(sum(family.waits.map(({ from, until }) => until - from))), 3000);
+});
+
+test('a request with too many different waits keeps the longest, and says so', () => {
+  const family = new Family();
+  family.addWait(wait('slow', -900, 0));
+  for (let i = 0; i < 500; i++) family.addWait(wait(`db ${i}`, i * 3, i * 3 + 2));
+  compact(family, 100);
+  assert.deepEqual([family.waits[0].what, family.coarse], ['slow', true]);
+  assert.ok(family.waits.length <= 100);
+});
+
+test('the budget keeps a reserve for old requests, and is earned back', () => {
+  const budget = new Budget();
+  const allowed = (time) => [budget.allows(time, false), budget.allows(time, true)];
+  budget.spend(150);
+  assert.deepEqual(allowed(0), [false, true]);
+  budget.spend(51);
+  assert.deepEqual(
+    [allowed(0), allowed(1000), allowed(60_000)],
+    [
+      [false, false],
+      [false, true],
+      [true, true],
+    ],
+  );
 });
 
 test("what ran inside a tracked call is its own and its request's, and not its sibling's", () => {

@@ -95,6 +95,10 @@ describe('the verdict', { skip, concurrency: 2 }, () => {
         const text = texts.findLast((one) => new RegExp(`^${expected}`).test(one));
         assert.ok(text, texts.join('\n'));
         assert.doesNotMatch(texts.join(), /GET \/home/);
+        // An earlier record may know less, but names nothing else than the handler around it.
+        const names = (one) => / in (.+?), /.exec(one)?.[1];
+        for (const one of texts)
+          assert.ok([undefined, names(text), kind].includes(names(one)), one);
         if (line) {
           const source = require('node:fs')
             .readFileSync(child.spawnargs.at(-1), 'utf8')

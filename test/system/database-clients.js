@@ -62,7 +62,7 @@ const CLIENTS = {
       const { createClient, createClientPool } = require('redis');
       const db =
         size > 1 ? createClient({ url }) : createClientPool({ url }, { minimum: 1, maximum: 1 });
-      await db.connect();
+      await db.on('error', () => {}).connect();
       return { ask: (command) => db.sendCommand(command), close: () => db.destroy() };
     },
   },

@@ -133,18 +133,16 @@ function assertBetween(actual, least, most, what) {
   assertNear(actual, (low + high) / 2, (high - low) / 2, what);
 }
 
-const HOLDER = /; the pool's 1 connection is held by GET \/hog\b/;
+const HOLDER = /; the pool's 1 connection is held by GET \/hog\b.*/;
 
 /** The verdict names this wait alone, in this function, for as long as the request measured. */
 function assertWaited({ record, verdict, ms, sleptMs = ms }, what, name = 'listOrders') {
   const said = `${verdict.text} ${JSON.stringify([record.awaits, record.spent])}`;
-  onWeight(() => {
-    assert.equal(verdict.cause, 'wait', said);
-    assert.ok(verdict.culprit.startsWith(`${what} in ${name}, `), said);
-    // Only a pool's holder may be another request.
-    const blame = what.startsWith('pool ') ? verdict.text.replace(HOLDER, '') : verdict.text;
-    assert.doesNotMatch(blame, /GET \/|blockLoop|listUsers/);
-  });
+  assert.equal(verdict.cause, 'wait', said);
+  assert.ok(verdict.culprit.startsWith(`${what} in ${name}, `), said);
+  // Only a pool's holder may be another request.
+  const blame = what.startsWith('pool ') ? verdict.text.replace(HOLDER, '') : verdict.text;
+  assert.doesNotMatch(blame, /GET \/|blockLoop|listUsers/);
   // Only a record that says that it is coarse may lack the function of some rounds of a loop.
   const parts = record.awaits.filter(
     (entry, i) => i === 0 || (record.coarse && entry.what === what && !entry.site),
@@ -178,7 +176,7 @@ const INCIDENTS = {
     const delayed = Math.min(late, weightOf(record, /^\[(?:other |no request)/));
     const ms = incident.ms - weightOf(record, /^\[own|garbage/) - delayed;
     const count = assertWaited({ ...incident, ms }, `${visitor.address} ${detail}`, 'listOneByOne');
-    assertNear(count, 300, 30, 'the count');
+    assert.equal(count, 300);
   },
 
   async 'an exhausted pool'(visitor) {
@@ -206,11 +204,9 @@ const INCIDENTS = {
     const neighbour = await visitor.send('neighbour', 450);
     const { record, verdict, from } = await visitor.suffer('slow', 100);
     const block = await neighbour.json();
-    onWeight(() => {
-      assert.equal(verdict.cause, 'neighbour', verdict.text);
-      assert.match(verdict.text, /GET \/neighbour.*blockLoop/);
-      assert.doesNotMatch(verdict.text, /GET \/home/);
-    });
+    assert.equal(verdict.cause, 'neighbour', verdict.text);
+    assert.match(verdict.text, /GET \/neighbour.*blockLoop/);
+    assert.doesNotMatch(verdict.text, /GET \/home/);
     // The query was sent after it was asked for, and before the block began.
     const [least, most] = [block.from, from].map((sent) => block.until - (sent + 100));
     const delay = weight(record, '[other GET /neighbour]');
@@ -226,8 +222,8 @@ const INCIDENTS = {
     const waited = weight(record, '[waiting]', `[${visitor.address} ${detail}]`);
     const others = weightOf(record, /^\[other /);
     const said = `${verdict.text} ${JSON.stringify([record.blame, record.awaits, record.spent])}`;
+    assert.doesNotMatch(verdict.text, /GET \//);
     onWeight(() => {
-      assert.doesNotMatch(verdict.text, /GET \//);
       const stolen = record.blame.others.find(({ label }) => label === 'GET /previous')?.ms ?? 0;
       assert.ok(stolen <= record.blame.own / 10, said);
       assert.ok(weight(record, '[own]') >= 20, said);

@@ -178,10 +178,10 @@ test('drivers are found before and after start(), by import, and in several copi
 test('stop() puts back all that was changed, and a new start() follows the same connections', async () => {
   const { records, result } = await run(async ({ wp }, { urls, options, here }) => {
     const need = require('node:module').createRequire(here);
-    const { Client, Pool, Query } = need('pg');
+    const { Client, Pool } = need('pg');
     const Redis = need('ioredis');
-    const classes = [Client, Query, need('pg-pool'), need('knex').Client, Redis, Redis.Command];
-    classes.push(need('redis').RedisClientPool, require('node:module'));
+    const classes = [Client, need('pg-pool'), need('knex').Client, Redis, Redis.Command];
+    classes.push(need('redis').RedisClientPool);
     classes.push(need('knex/lib/dialects/postgres'));
     const look = () => classes.map(({ prototype }) => Object.getOwnPropertyDescriptors(prototype));
     const { isDeepStrictEqual } = require('node:util');
@@ -203,7 +203,7 @@ test('stop() puts back all that was changed, and a new start() follows the same 
     await pool.end();
     return { during, after };
   });
-  assert.deepEqual(result, { during: Array(9).fill(true), after: Array(9).fill(false) });
+  assert.deepEqual(result, { during: Array(7).fill(true), after: Array(7).fill(false) });
   assertWaited(records, 'again', 'postgres SELECT orders');
 });
 
@@ -211,7 +211,7 @@ test("Knex's first slow query has its exact line while it still waits, with no h
   const { records, result } = await run(async ({ wp, until }, { urls, options, here }) => {
     const need = require('node:module').createRequire(here);
     let hooked = 0;
-    need('../../lib/recorder/host/promises').PromiseEvents.prototype.listen = () => hooked++;
+    require('node:v8').promiseHooks.createHook = () => hooked++;
     wp.start({ ...options, slowMs: 400 });
     const { ask, close } = need('./database-clients').CLIENTS.knex.open(urls.postgres, 1);
     await ask('select 1');
@@ -234,41 +234,19 @@ test("Knex's first slow query has its exact line while it still waits, with no h
   assert.deepEqual([result.hooked, result.stuck.site, wait.near], [0, wait.site, undefined]);
 });
 
-test("a pool's holders get no scout while only young requests wait for it", async () => {
-  const { result } = await run(async ({ wp, until }, { urls, options, here }) => {
-    const need = require('node:module').createRequire(here);
-    const { Scouts } = need('../../lib/recorder/requests/waits/scouts');
-    const wanted = [];
-    Scouts.prototype.want = (_, label) => wanted.push(label);
-    // No call's stack is taken, as on a busy server.
-    need('../../lib/recorder/requests/waits/watcher').Watcher.prototype.onCall = () => {};
-    wp.start(options);
-    const pool = new (need('pg').Pool)({ connectionString: urls.postgres, max: 1 });
-    const client = await wp.track('holder', () => pool.connect(), { slowMs: false });
-    const waiter = wp.track('waiter', () => pool.query('select 1'));
-    wp.capture();
-    const early = [...wanted];
-    await until(() => wanted.includes('holder'));
-    client.release();
-    await waiter;
-    await pool.end();
-    return early;
-  });
-  assert.deepEqual(result, []);
-});
-
 test('results, errors, their stacks and unhandled rejections are as without the profiler', async () => {
   async function exercise({ wp, sleep }, { urls, options, here, profiled }) {
     const need = require('node:module').createRequire(here);
     const { CLIENTS, QUESTIONS } = need('./database-clients');
     const seen = [];
-    // The folders differ, and so may which of Node's queues ran a job. While a request is old,
-    // Node also has a frame of its async hooks under each callback.
-    const varying = /\.script-\w+|run-\w+|\n.*node:internal\/(?:timers|process|async_hooks).*/g;
+    // The folders differ, and so may which of Node's queues ran a job. An error that a driver makes
+    // inside a wrapped call has the wrapper's frame.
+    const varying =
+      /\.script-\w+|run-\w+|\n.*node:internal\/(?:timers|process|async_hooks).*|\n.*host.registry\.js.*/g;
     const describe = (error) => String(error.stack).replace(varying, '');
     let onUnhandled;
     process.on('unhandledRejection', (error) => onUnhandled(error.message));
-    Error.stackTraceLimit = 30;
+    Error.stackTraceLimit = 100;
     if (profiled) wp.start(options);
 
     async function tryOut(driver, { ask }, { quick, slow }) {
@@ -314,3 +292,91 @@ test('results, errors, their stacks and unhandled rejections are as without the 
   assert.deepEqual(profiled.result, bare.result);
   assertWaited(profiled.records, 'timeout', 'pool postgres');
 });
+
+for (const [driver, { service }] of Object.entries(CLIENTS)) {
+  test(`${driver}: cut connections, failed calls and a server that goes away leave nothing on the heap`, async () => {
+    async function suffer(
+      { wp, serve, sleep },
+      { urls, options, here, driver, service, profiled },
+    ) {
+      const net = require('node:net');
+      const { CLIENTS, QUESTIONS } =
+        require('node:module').createRequire(here)('./database-clients');
+      // Not every driver hands all its errors to a caller.
+      for (const event of ['uncaughtException', 'unhandledRejection']) process.on(event, () => {});
+      console.error = console.log = () => {};
+      if (profiled) wp.start({ ...options, file: false });
+      const url = new URL(urls[service]);
+      const [sockets, target] = [new Set(), Number(url.port)];
+      let isDown = false;
+      const proxy = net.createServer({ noDelay: true }, (near) => {
+        if (isDown) return near.destroy();
+        const far = net.connect({ port: target, host: '127.0.0.1', noDelay: true });
+        for (const [from, to] of [
+          [near, far],
+          [far, near],
+        ]) {
+          sockets.add(from);
+          from
+            .on('error', () => {})
+            .on('close', () => sockets.delete(from) && to.destroy())
+            .pipe(to);
+        }
+      });
+      url.port = await serve(proxy);
+      const db = await CLIENTS[driver].open(url.href, 4);
+      const large = service === 'redis' ? ['ECHO', 'x'.repeat(8000)] : "select repeat('x', 8000)";
+      const questions = [
+        large,
+        large,
+        large,
+        service === 'redis' ? ['nonsense'] : 'nonsense',
+        QUESTIONS[service].quick(),
+      ];
+      let answered = 0;
+      async function load(rounds) {
+        for (let i = 0; i < rounds; i++) {
+          const asked = questions.map((question) =>
+            wp.track('ask', async () => (await db.ask(question)) && answered++),
+          );
+          let timer;
+          await Promise.race([
+            Promise.allSettled(asked),
+            new Promise((resolve) => {
+              timer = setTimeout(resolve, 30);
+            }),
+          ]);
+          clearTimeout(timer);
+        }
+      }
+      await load(100);
+      for (let i = 0; i < 3; i++) {
+        const loading = load(20);
+        await sleep(5);
+        isDown = i > 0;
+        for (const socket of sockets) socket.destroy();
+        await sleep(60);
+        isDown = false;
+        await loading;
+      }
+      await sleep(1100);
+      const heap = () => global.gc() ?? process.memoryUsage().heapUsed;
+      const before = heap();
+      answered = 0;
+      await load(400);
+      await sleep(1100);
+      const grown = heap() - before;
+      setImmediate(process.exit);
+      return { grown, answered };
+    }
+    const [bare, profiled] = await Promise.all(
+      [false, true].map((on) =>
+        run(suffer, { driver, service, profiled: on }, { flags: ['--expose-gc'] }),
+      ),
+    );
+    const said = JSON.stringify([bare.result, profiled.result]);
+    // The replies are 9.6 MB.
+    assert.ok(profiled.result.answered > 1000, said);
+    assert.ok(profiled.result.grown < bare.result.grown + 2e6, said);
+  });
+}

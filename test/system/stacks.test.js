@@ -67,12 +67,12 @@ async function run(fn, { dir = newFolder(), options, data } = {}) {
   return { ...ran, slow, said };
 }
 
-/** The last record of that label says so. */
+/** Every record of that label says so. On a busy server the first may lack its function, but never has another. */
 function assertSays({ said }, label, pattern) {
-  assert.match(
-    said.findLast((text) => text.startsWith(`${label}: `)) ?? `none among ${said}`,
-    pattern,
-  );
+  const texts = said.filter((text) => text.startsWith(`${label}: `));
+  assert.ok(texts.length > 0, `none among ${said}`);
+  const lacksFunction = texts.length > 1 && !/ in \S+, \S+:\d/.test(texts[0]);
+  for (const text of texts.slice(Number(lacksFunction))) assert.match(text, pattern);
 }
 
 const waitedFor = (what, name = 'listOrders') =>
@@ -264,6 +264,10 @@ const POOLS = {
   knex: `const db = need('knex')({ client: 'pg', connection: urls.postgres, pool: { min: 0, max: 3 } });
     const take = () => db.transaction();
     const ask = () => db.raw('select 1');`,
+  sequelize: `const db = new (need('sequelize').Sequelize)(urls.postgres, { logging: false, pool: { max: 3 } });
+    await db.authenticate();
+    const take = () => db.transaction();
+    const ask = () => db.query('select 1');`,
   'node-redis': `const size = { minimum: 3, maximum: 3, acquireTimeout: 0 };
     const db = await need('redis').createClientPool({ url: urls.redis }, size).connect();
     const take = () => void db.execute(() => new Promise(() => {}));
@@ -288,17 +292,20 @@ for (const [name, opening] of Object.entries(POOLS)) {
       return wp.capture();
     }`;
     const ran = await run(fn, { options: { hangMs: 800 } });
-    // Knex takes a transaction's connection in a job of its own, where the caller is out of sight.
+    // Knex begins a transaction in a job of its own, where the caller is out of sight.
     const taker = name === 'knex' ? '' : String.raw` in (take|refund), service.js:\d+`;
     const holders = `the pool's 3 connections were taken by POST /refund${taker}, and not given back`;
     assertSays(
       ran,
       'GET /orders',
       new RegExp(
-        String.raw`still waiting after \d+ ms for a connection from the pool for \w+ HOST in (ask|listOrders), .*; ${holders}`,
+        String.raw`still waiting after [\d.]+ m?s for a connection from the pool for \w+ HOST in (ask|listOrders), .*; ${holders}`,
       ),
     );
-    assert.equal(ran.slow.filter(({ label }) => label === 'GET /orders').length, 1);
+    assert.equal(
+      ran.slow.filter(({ label, afterMs }) => label === 'GET /orders' && !afterMs).length,
+      1,
+    );
     assert.deepEqual([ran.result.stuck[0].count, ran.result.holders[0].count], [20, 3]);
   });
 }
@@ -422,6 +429,129 @@ test("MongoDB's pool and undici's are waits of their own", async () => {
   assertSays(ran, 'mongodb', waitedFor('a connection from the pool for mongodb HOST'));
   assertSays(ran, 'undici', waitedFor('a connection from the pool for http://HOST'));
 });
+
+for (const name of ['mongodb-4', 'mongodb-5', 'mongodb-6', 'mongodb', 'http.Agent', 'undici']) {
+  test(`the pool of ${name} names its holders and what they wait for, also at a time-out`, async () => {
+    const ran = await run(
+      async ({ need, urls, wp, serve, sleep, once, data }) => {
+        const port = await serve(
+          (req, res) =>
+            wp.annotate(req, { slowMs: false }) ??
+            setTimeout(() => res.end(), Number(req.url.slice(1))),
+        );
+        const origin = `http://127.0.0.1:${port}`;
+        let ask;
+        if (data === 'undici') {
+          const pool = new (need('undici').Pool)(origin, { connections: 1 });
+          ask = (ms) =>
+            pool.request({ path: `/${ms}`, method: 'GET' }).then(({ body }) => body.dump());
+        } else if (data === 'http.Agent') {
+          const agent = new (need('node:http').Agent)({ maxSockets: 1, keepAlive: true });
+          ask = (ms) =>
+            once(
+              need('node:http').get(`${origin}/${ms}`, { agent }, (res) => res.resume()),
+              'close',
+            );
+        } else {
+          const client = await need(data).MongoClient.connect(urls.mongodb, { maxPoolSize: 1 });
+          const orders = client.db().collection('orders');
+          await orders.replaceOne({ _id: 1 }, {}, { upsert: true });
+          ask = (ms) => orders.findOne({ $where: `sleep(${ms}) || true` });
+        }
+        await ask(1);
+        const hog = wp.track('export', () => ask(700), { slowMs: false });
+        await sleep(30);
+        const limit = () =>
+          new Promise((_, reject) => setTimeout(() => reject(new Error('timed out')), 300));
+        await Promise.allSettled([
+          wp.track('patient', () => ask(1)),
+          wp.track('hasty', () => Promise.race([ask(1), limit()])),
+          hog,
+        ]);
+      },
+      { data: name },
+    );
+    const pool = String.raw`\d+ ms for a connection from the pool for \S+ ?HOST.*; the pool's 1 connection is held by export.*, waiting for \S+ ?HOST`;
+    assertSays(ran, 'patient', new RegExp(`: waited ${pool}`));
+    assertSays(ran, 'hasty', new RegExp(`: timed out after waiting ${pool}`));
+  });
+}
+
+test('a burst behind two slow holders names those, and a query behind another on one connection names that', async () => {
+  const ran = await run(async ({ need, urls, wp, sleep }) => {
+    const db = new (need('pg').Pool)({ connectionString: urls.postgres, max: 2 });
+    const client = new (need('pg').Client)(urls.postgres);
+    await Promise.all([client.connect(), db.query('select 1'), db.query('select 1')]);
+    async function exportAll(db) {
+      await db.query('select pg_sleep(0.8) from orders');
+    }
+    const hogs = [db, db, client].map((one) =>
+      wp.track('export', () => exportAll(one), { slowMs: false }),
+    );
+    await sleep(30);
+    const burst = Array.from({ length: 50 }, () =>
+      wp.track('ping', () => db.query('select pg_sleep(0.005)')),
+    );
+    await Promise.all([...hogs, ...burst, wp.track('behind', () => client.query('select 1'))]);
+  });
+  assertSays(
+    ran,
+    'ping',
+    /2 connections are held by export in exportAll, \S+ waiting for postgres HOST \(SELECT orders\)/,
+  );
+  assertSays(
+    ran,
+    'behind',
+    /queued on its connection behind export in exportAll, .*\(SELECT orders\)/,
+  );
+});
+
+test('one slow query among thousands on a saturated route has its words and its line', async () => {
+  const ran = await run(async ({ need, urls, wp }) => {
+    const db = new (need('pg').Pool)({ connectionString: urls.postgres, max: 10 });
+    let count = 0;
+    async function listOrders() {
+      await db.query(++count === 4000 ? 'select * from slow_orders' : 'select * from orders');
+    }
+    await Promise.all(
+      Array.from({ length: 8 }, async () => {
+        while (count < 6000) await wp.track('orders', listOrders);
+      }),
+    );
+  });
+  const slow = ran.said.filter((text) => text.includes('slow_orders'));
+  assert.equal(slow.length, 1, ran.said.join('\n'));
+  assert.match(
+    slow[0],
+    /waited \d+ ms for postgres HOST \(SELECT slow_orders\) in listOrders, service\.js:5/,
+  );
+});
+
+for (const fault of ['a frozen Error', 'a driver of another shape']) {
+  test(`${fault} costs one warning, and the query is still told`, async () => {
+    const ran = await run(
+      async ({ need, urls, wp, visit, data }) => {
+        const warnings = [];
+        wp.on('warning', ({ code }) => warnings.push(code));
+        const { Client } = need('pg');
+        const db = new Client(urls.postgres);
+        await db.connect();
+        if (data === 'a frozen Error') Object.freeze(Error);
+        else
+          Object.defineProperty(db, '_sentQueryQueue', {
+            get: () => (new Error().stack.includes('openOn') ? null.length : []),
+          });
+        await visit(() => db.query('select * from slow_orders'), 3);
+        return warnings;
+      },
+      { data: fault },
+    );
+    assert.equal(ran.result.length, 1);
+    for (const text of ran.said)
+      assert.match(text, /waited \d+ ms for postgres HOST \(SELECT slow_orders\)/);
+    assert.equal(ran.said.length, 3);
+  });
+}
 
 for (const library of ['apollo', 'yoga']) {
   test(`${library}: the operation is the label, and a resolver that does not await has its name`, async () => {

@@ -66,8 +66,8 @@ class Family {
 
   /** @param {Wait} wait */
   addWait(wait) {
-    if (this.waits === NONE) this.waits = [];
-    this.waits.push(wait);
+    if (this.waits === NONE) this.waits = [wait];
+    else this.waits.push(wait);
   }
 
   /** Returns a test of whether a member is `outer`, or was tracked inside it. @param {Work} outer */

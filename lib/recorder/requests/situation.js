@@ -7,27 +7,29 @@ const { addon } = require('../engine/binary');
 /** @import { Work } from './work' */
 /** @typedef {{ label: string, what?: string, site?: string, from?: string, waiting?: string, ended?: boolean, count: number, since: number }} Group */
 
-/** Where one open work was last seen to be. @typedef {{ place: Omit<Group, 'count'>, key: string, at: number, pool?: import('./waits/call').Call }} Row */
+/** @typedef {Omit<Group, 'count' | 'since'>} Place */
+/** Where one open work was last seen to be. @typedef {{ place: Place, at: number, pool?: import('./waits/call').Call }} Row */
 
 const MAX_GROUPS = 20;
 /** Working out this many rows blocks the loop for a few milliseconds. The rest keep those that the sweeps gave them. */
-const MAX_FRESH_ROWS = 500;
+const MAX_FRESH_ROWS = 100;
 const UNNAMED = '(other)';
+const NOWHERE = { label: UNNAMED };
 
-/** @param {Omit<Group, 'count' | 'since'>} place */
+/** @param {Place} place */
 const keyOf = ({ label, what, site, waiting, ended }) =>
   `${label}\n${what}\n${site}\n${waiting}\n${ended}`;
 
-/** Adds up those that are alike, largest first. @param {Omit<Group, 'count'>[]} members @param {string[]} [keys] @returns {Group[]} */
-function grouped(members, keys = members.map(keyOf)) {
+/** Adds up those that are alike, largest first. @param {Iterable<Place & { since: number, count?: number }>} members */
+function grouped(members) {
   /** @type {Map<string, Group>} */
   const groups = new Map();
-  members.forEach((member, i) => {
-    const group = groups.get(keys[i]) ?? { ...member, count: 0 };
-    groups.set(keys[i], group);
-    group.count++;
+  for (const member of members) {
+    const group = groups.get(keyOf(member)) ?? { ...member, count: 0 };
+    groups.set(keyOf(member), group);
+    group.count += member.count ?? 1;
     group.since = Math.min(group.since, member.since);
-  });
+  }
   return [...groups.values()].sort((a, b) => b.count - a.count || a.since - b.since);
 }
 
@@ -51,6 +53,8 @@ function member(key, groups) {
 class Situation {
   #recorder;
   #published = '';
+  /** A crowd shares one object for its place. @type {Map<string, Place>} */
+  #places = new Map();
 
   /** @param {import('../engine/recorder').Recorder} recorder */
   constructor(recorder) {
@@ -62,32 +66,33 @@ class Situation {
     const label = cut(work.name());
     if (label !== work.age?.row?.place.label) this.#recorder.requests.rename(work.slot, label);
     const { pool, ...where } = waits?.placeOf(work, label) ?? {};
-    const place = { label, ...where, since: work.start };
-    const row = { place, key: keyOf(place), at, pool };
+    const key = keyOf({ label, ...where });
+    const place = this.#places.get(key) ?? { label, ...where };
+    this.#places.set(key, place);
+    const row = { place, at, pool };
     if (work.age) work.age.row = row;
     return row;
   }
 
   /** @param {Work[]} open @param {import('./waits').Waits | null} waits @param {number} time */
   publish(open, waits, time) {
+    /** @type {Map<Place, Group>} */
+    const groups = new Map();
+    /** @type {Map<unknown, import('./waits/call').Call>} */
+    const pools = new Map();
     // The latest come first, since those that are traced tell where the others are.
-    const rows = open
-      .filter((work) => !work.parent)
-      .reverse()
-      .map((work, i) =>
-        i < MAX_FRESH_ROWS
-          ? this.rowOf(work, waits, time)
-          : (work.age?.row ?? {
-              place: { label: UNNAMED, since: work.start },
-              key: '',
-              pool: undefined,
-            }),
-      );
-    const stuck = grouped(
-      rows.map(({ place }) => place),
-      rows.map(({ key }) => key),
-    );
-    const pools = new Map(rows.flatMap(({ pool }) => (pool ? [[pool.subject, pool]] : [])));
+    for (let i = open.length - 1, fresh = MAX_FRESH_ROWS; i >= 0; i--) {
+      const work = open[i];
+      if (work.parent) continue;
+      const row = fresh-- > 0 ? this.rowOf(work, waits, time) : work.age?.row;
+      const place = row?.place ?? NOWHERE;
+      const group = groups.get(place) ?? { ...place, count: 0, since: Infinity };
+      if (group.count++ === 0) groups.set(place, group);
+      if (work.start < group.since) group.since = work.start;
+      if (row?.pool && !pools.has(place.what)) pools.set(place.what, row.pool);
+    }
+    this.#places.clear();
+    const stuck = grouped(groups.values());
     const holders = [...pools.values()].flatMap((call) => waits?.holdersFor(call, time) ?? []);
     const text = member('stuck', stuck) + member('holders', holders);
     if (text !== this.#published) addon.declareSituation(this.#recorder.handle, text);

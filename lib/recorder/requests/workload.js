@@ -38,7 +38,7 @@ const MAX_OWNER = 0x3fffffff;
 const AFTERLIFE_MS = 1000;
 
 /** A sweep stops after this many requests and calls, which take a few milliseconds. The next goes on from there. */
-const SWEEP_STEPS = 2000;
+const SWEEP_STEPS = 1500;
 /** What it takes to name a request, or to log one, in such steps. */
 const NAMING_STEPS = 4;
 const LOGGING_STEPS = 12;
@@ -354,6 +354,7 @@ class Workload {
       return LOGGING_STEPS;
     }
     let steps = 1 + (this.waits?.visit(work, time, slowMs) ?? 0);
+    if (age && this.#table.crowded && work.isStream()) return this.#exempt(work, age);
     if (!age || slowMs === false || ms < slowMs) return steps;
     if (!age.row || time - age.row.at >= this.#tidyMs) {
       steps += NAMING_STEPS;

@@ -78,14 +78,9 @@ function follow({ prototype }, { host, calls, owners, sockets }) {
   /** Tells a rare query's wait for the pool from the common ones. */
   let sqlLength = 0;
   for (const method of ['query', 'execute'].filter((key) => Object.hasOwn(prototype, key)))
-    host.intercept(
-      'mysql2',
-      prototype,
-      method,
-      (_, [sql]) => {
- sqlLength = (sql?.sql ?? sql)?.length ?? 0;
-},
-    );
+    host.intercept('mysql2', prototype, method, (_, [sql]) => {
+      sqlLength = (sql?.sql ?? sql)?.length ?? 0;
+    });
 
   // The next waiter is called from a tick that is queued here, which would have the context of whoever freed the connection.
   const release = prototype._handleSuccessfulRelease

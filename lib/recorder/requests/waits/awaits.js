@@ -73,6 +73,10 @@ class Awaits {
     const stack = this.#stacks.ofResumed(family);
     if (!stack && ++unnamed.tries < TRIES_PER_WAIT) return;
     family.unnamed = undefined;
+    if (unnamed.call) {
+      Wait.of(unnamed.call).chain = stack;
+      return;
+    }
     family.unnamedMs = 0;
     if (!stack) return;
     const wait = new Wait(new Call(AWAIT, work, undefined, this.#hook.wokenBy()));

@@ -26,6 +26,9 @@ const { guard } = require('../../guard');
 /** How often open requests are looked at. */
 const SWEEP_MS = 20;
 
+/** Getting a connection that was at hand is no wait. */
+const LEAST_POOL_MS = 1;
+
 const MAX_WHAT = 120;
 const PENDING = 0;
 
@@ -90,7 +93,7 @@ class Wait {
     this.caller = call.caller;
     /** Who awaits it, if its promise was read. Null if that showed nobody. @type {Stack | null | undefined} */
     this.chain = undefined;
-    this.pending = this.timedOut = false;
+    this.pending = this.timedOut = this.hasQueued = false;
     /** For a timer: what it does when it fires. @type {'raises' | 'background' | undefined} */
     this.purpose = undefined;
     /** Who was in its way for most of the time. @type {import('./holders').Lead | undefined} */
@@ -126,4 +129,4 @@ class Wait {
   }
 }
 
-module.exports = { Call, SWEEP_MS, Wait, isPending };
+module.exports = { Call, LEAST_POOL_MS, SWEEP_MS, Wait, isPending };

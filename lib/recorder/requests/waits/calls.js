@@ -3,7 +3,7 @@
 const { now } = require('../../clock');
 const { addon } = require('../../engine/binary');
 const { Family, nearestOpen } = require('../family');
-const { Call, SWEEP_MS, Wait } = require('./call');
+const { Call, LEAST_POOL_MS, SWEEP_MS, Wait } = require('./call');
 const { Line } = require('./lines');
 
 /** @import { Kind } from './call' */
@@ -21,6 +21,8 @@ const MAX_CALLS = 20_000;
 const LEAST_DELAY_MS = 10;
 
 class Calls {
+  /** In a crowd, a request keeps only so many calls that have ended before any sweep met them. */
+  room = MAX_CALLS;
   /** By connection, or by pool. @type {WeakMap<object, Line>} */
   #lines = new WeakMap();
   /** How many calls of each likeness there were in this second and the last. */
@@ -68,8 +70,14 @@ class Calls {
     call.caller = earlier?.caller;
     if (!call.work) return call;
     const family = Family.of(call.work);
-    if (family.calls.length < MAX_CALLS) family.calls.push(call);
-    else family.coarse = true;
+    const { calls } = family;
+    if (calls.length >= this.room) {
+      const last = calls[calls.length - 1];
+      const isDropped = calls.length >= MAX_CALLS || !(last.wait || last.isOpen);
+      if (isDropped) calls.pop();
+      family.coarse ||= isDropped;
+    }
+    calls.push(call);
     return call;
   }
 
@@ -84,6 +92,7 @@ class Calls {
     const line = this.lineOf(connection);
     line.taker = call;
     line.takenAt = time;
+    if (call && time - call.start >= LEAST_POOL_MS) Wait.of(call).hasQueued = true;
     return line;
   }
 
@@ -113,4 +122,4 @@ class Calls {
   }
 }
 
-module.exports = { Calls };
+module.exports = { Calls, MAX_CALLS };

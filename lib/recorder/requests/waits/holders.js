@@ -76,8 +76,11 @@ class Holders {
     const current = running
       ? running.wait
       : holding(work.family?.calls.flatMap(({ wait }) => wait ?? []) ?? []);
-    const stack =
-      call.wait?.stack ?? call.caller ?? running?.wait?.stack ?? this.#sites.get(label, call.what);
+    // Where a label takes a connection may not be where it waits for one.
+    const taking = `holder of ${call.what}`;
+    const own = call.wait?.stack ?? call.caller ?? undefined;
+    this.#sites.learn(label, taking, own);
+    const stack = own ?? running?.wait?.stack ?? this.#sites.get(label, taking);
     if (!stack) this.#sites.want(work, label, false);
     return {
       label,

@@ -7,7 +7,7 @@ const { addon } = require('../../engine/binary');
 const { Family } = require('../family');
 const { Awaits } = require('./awaits');
 const { Call, SWEEP_MS, Wait } = require('./call');
-const { Calls } = require('./calls');
+const { Calls, MAX_CALLS } = require('./calls');
 const { Holders } = require('./holders');
 const { compact, sample } = require('./sample');
 const { Sites } = require('./sites');
@@ -46,7 +46,6 @@ const RESOURCES_MS = 60_000;
 
 /** What one wait takes, and how many each request may keep. */
 const WAIT_BYTES = 320;
-const LEAST_WAITS = 8;
 const MOST_WAITS = 128;
 
 const TIME_OUT_STATUSES = [408, 503, 504];
@@ -106,10 +105,9 @@ class Waits {
   beginSweep(stepMs, open) {
     this.#polled = addon.earliestReady(this.#recorder.handle, -1, Infinity);
     this.#stepMs = stepMs;
-    this.#room = Math.max(
-      Math.min((0.75 * this.#recorder.waitsBytes) / WAIT_BYTES / open, MOST_WAITS),
-      LEAST_WAITS,
-    );
+    const room = Math.floor((0.75 * this.#recorder.waitsBytes) / WAIT_BYTES / (open || 1)) || 1;
+    this.#room = Math.min(room, MOST_WAITS);
+    this.calls.room = room < MOST_WAITS ? room : MAX_CALLS;
   }
 
   /** @param {number} time */
@@ -210,25 +208,18 @@ class Waits {
     let story = tell();
     const [place] = story.places;
     this.sites.learn(label, place?.what, place?.stack);
+    const half = (until - since) / 2;
+    // A time limit's timer, or a function that has resumed, only shows where to look.
+    const isVague = !place || place.near || (place.timedOut && !place.what && !family.awaitsHeard);
     const isKnown =
-      story.waitedMs >= (until - since) / 2 && (place.site || place.wait.role === 'client');
-    if (!(isKnown && !place.near) && ranMs < (until - since) / 2 && !work.parent)
-      this.#want(
-        work,
-        label,
-        place && place.ms >= (until - since) / 2 && !place.near ? place.wait : undefined,
-        until,
-      );
-    const toldAt = until;
+      !isVague && story.waitedMs >= half && (place.site || place.wait.role === 'client');
+    if (!isKnown && ranMs < half && !work.parent)
+      this.#want(work, label, isVague || place.ms < half ? undefined : place.wait, until);
+    let lacksSite = place && !place.site;
     return () => {
-      if (
-        !isKnown &&
-        story.places.length > 0 &&
-        !story.places[0].site &&
-        now() - toldAt > SWEEP_MS &&
-        this.sites.get(label, place?.what)
-      )
-        story = tell();
+      if (!lacksSite || !this.sites.get(label, place.what)) return story;
+      lacksSite = false;
+      story = tell();
       return story;
     };
   }
@@ -253,6 +244,8 @@ class Waits {
   #pendingOf(work, label, open) {
     const { family } = work;
     const wait = holding(open);
+    if (wait && !wait.stack && family?.awaitsHeard)
+      wait.chain = holding(open.filter(({ role }) => role === 'await'))?.chain;
     if (family?.isTraced && wait?.stack && (wait.role === 'await' || wait.role === 'timer'))
       this.sites.learnUnseen(label, wait.what, wait.stack);
     else if (

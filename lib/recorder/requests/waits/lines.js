@@ -37,6 +37,9 @@ class Line {
   join(call) {
     call.line = this;
     call.number = ++this.joined;
+    // A transaction may take its connection where the caller is out of sight.
+    if (call.caller && this.taker && this.taker.work === call.work)
+      this.taker.caller ??= call.caller;
     this.advance();
     this.calls.push(call);
     if (this.isListed) return;

@@ -1,7 +1,7 @@
 // One look at a request's calls: those that are open have lasted until now, and the rest are filed.
 
 const { addon } = require('../../engine/binary');
-const { SWEEP_MS, Wait } = require('./call');
+const { LEAST_POOL_MS, SWEEP_MS, Wait } = require('./call');
 
 /** @import { Family } from '../family' */
 /** @import { Call } from './call' */
@@ -11,9 +11,6 @@ const TIMED_OUT = /time[ds]?[ _-]?out|deadline|time limit/i;
 /** What the callback of a time limit does, as its name or its source shows. */
 const RAISES = /\b(?:rej|abort|destroy|throw\b)|Error\b|Timeout$|\b(?:408|50[34])\b/;
 const MAX_SOURCE = 2000;
-
-/** Getting a connection that was at hand is no wait. */
-const LEAST_POOL_MS = 1;
 
 /** A statement that is longer than this is not kept for its words. */
 const MAX_KEPT_LENGTH = 4096;
@@ -57,9 +54,10 @@ function sample(family, time, polled, stepMs, isLast) {
   );
   const open = new Set(calls.filter((call) => call.isOpen));
   const real = calls.filter(({ kind }) => kind.role !== 'await');
+  const asked = real.filter(({ kind }) => kind.role === 'call' || kind.role === 'pool');
   // Calls that came and went since the last look stand for that time only if this look finds one open.
   const isSampled = isLast || real.some((call) => call.start > last && open.has(call));
-  family.calls = [...open];
+  family.calls = [...open].filter(({ kind }) => kind.role !== 'yield' || asked.length === 0);
   family.sampledAt = time;
   family.movedAt = Math.max(family.movedAt, real.at(-1)?.start ?? 0);
 
@@ -67,6 +65,8 @@ function sample(family, time, polled, stepMs, isLast) {
     const { role } = call.kind;
     const wasSeen = call.start <= last;
     if (role === 'await' && !wasSeen && !open.has(call)) continue;
+    // A driver puts off its writes for a turn.
+    if (role === 'yield' && asked.length > 0) continue;
     const wait = Wait.of(call);
     const due =
       role === 'timer'
@@ -81,7 +81,10 @@ function sample(family, time, polled, stepMs, isLast) {
       continue;
     }
     if (wait.heardAt <= last) {
-      const end = Math.min(nextStart(real, Math.max(call.start, last, (due ?? 0) - 1)), time);
+      const end = Math.min(
+        nextStart(due === undefined ? asked : real, Math.max(call.start, last, (due ?? 0) - 1)),
+        time,
+      );
       wait.until = wasSeen || isSampled ? end : call.start;
       if (!wasSeen) wait.ready = due ?? call.start + stepMs;
     }
@@ -95,7 +98,7 @@ function file(family, call, wait) {
     wait.timedOut ||= isTimeOut(addon.promiseReason(call.promise));
   call.promise = undefined;
   call.ended = true;
-  if (wait.role === 'pool' && wait.until - wait.from < LEAST_POOL_MS) return;
+  if (wait.role === 'pool' && !wait.hasQueued && wait.until - wait.from < LEAST_POOL_MS) return;
   if (wait.role !== 'call' || call.detail?.length > MAX_KEPT_LENGTH) wait.settle();
   family.addWait(wait);
 }
@@ -122,9 +125,11 @@ function compact(family, room) {
     else runs.push([wait.settle()]);
   }
   family.waits = runs.flatMap((run) => (run.length > 1 ? joined(run) : run));
-  if (family.waits.length <= room * 0.75) return;
+  if (family.waits.length <= Math.ceil(room * 0.75)) return;
   family.waits.sort((a, b) => b.until - b.from - (a.until - a.from));
-  for (const { what, count } of family.waits.splice(room / 2)) {
+  const all = family.waits;
+  family.waits = all.slice(0, Math.ceil(room / 2));
+  for (const { what, count } of all.slice(family.waits.length)) {
     const heir = family.waits.find((kept) => kept.what === what);
     if (heir) heir.count += count;
   }
@@ -136,7 +141,7 @@ function joined(run) {
   /** @type {Map<string, { wait: Wait, ms: number }>} */
   const sums = new Map();
   for (const wait of run) {
-    const key = `${wait.role}\n${wait.what}\n${wait.stack?.site}`;
+    const key = `${wait.role}\n${wait.what}\n${wait.stack?.place}`;
     const sum = sums.get(key) ?? { wait: wait.with({ count: 0 }), ms: 0 };
     sums.set(key, sum);
     sum.wait.count += wait.count;

@@ -96,7 +96,7 @@ class Sites {
     const isSame =
       known?.stack?.near || place.stack?.near
         ? known?.stack?.steps[0].frame === place.stack?.steps[0].frame
-        : known?.stack?.site === place.stack?.site;
+        : known?.stack?.place === place.stack?.place;
     if (known === undefined) this.#places.set(key, place);
     else if (known && !(isSame && known.what === place.what)) this.#places.set(key, null);
   }

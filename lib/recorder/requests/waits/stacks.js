@@ -1,4 +1,4 @@
-// Takes the stacks of waits, out of one budget, and turns V8's call sites into frames.
+// Takes the stacks of waits, within a budget, and turns V8's call sites into frames.
 
 const path = require('node:path');
 const { isAmong, isDriver, packageOf } = require('../../../format/packages');
@@ -13,6 +13,7 @@ const { Budget } = require('./budget');
  * @typedef {object} Stack
  * @property {string} frames Root first, joined by `;`, each at its function's definition.
  * @property {string} site The function that waits, at the `await` or the call.
+ * @property {string} place The same for a call and for the `await` on its line.
  * @property {boolean} near That function had resumed already, so `site` is the statement after.
  * @property {boolean} isNamed
  * @property {boolean} isDirect Only the application's files and Node's are in it.
@@ -57,7 +58,10 @@ function awaits(site) {
 }
 
 class Stacks {
+  /** For requests that are old or traced. */
   budget = new Budget();
+  /** For rare calls, whose request may yet prove slow. */
+  #spare = new Budget();
   /** By the positions of their frames. @type {Map<string, Stack | null>} */
   #known = new Map();
   #knownBytes = 0;
@@ -76,7 +80,8 @@ class Stacks {
    */
   ofCall(time, family) {
     if (!this.#affords(time, family)) return undefined;
-    return this.#paying(() => this.#stackOf(this.#senses.callSites(), 'call'));
+    const take = () => this.#stackOf(this.#senses.callSites(), 'call');
+    return this.#paying(take, family ? this.budget : this.#spare);
   }
 
   /** The function that has just been resumed, and those that await it. What it has called since is no part of the wait. @param {Family} family */
@@ -107,16 +112,16 @@ class Stacks {
 
   /** @param {number} time @param {Family | false} family */
   #affords(time, family) {
-    const affords = this.budget.allows(time, Boolean(family));
+    const affords = (family ? this.budget : this.#spare).allows(time, true);
     if (family && !affords) family.coarse = true;
     return affords;
   }
 
   /** @template T @param {() => T} take */
-  #paying(take) {
+  #paying(take, budget = this.budget) {
     const before = now();
     const taken = take();
-    this.budget.spend(Math.min(now() - before, LONGEST_CAPTURE_MS));
+    budget.spend(Math.min(now() - before, LONGEST_CAPTURE_MS));
     return taken;
   }
 
@@ -146,7 +151,7 @@ class Stacks {
 
   /**
    * The function that waits is the application's innermost. Of those that are making a call, that is the first
-   * which can await it, or else has a name. With none of the application's, it is a package's.
+   * which can await it, or else has a name. If that has no name, it is a package's inside it.
    * @param {CallSite[]} sites @param {'call' | 'chain' | 'resumed'} how @returns {Stack | null}
    */
   #learn(sites, how) {
@@ -154,12 +159,19 @@ class Stacks {
     const own = sites.filter((site) => this.#standing(site) === 2);
     const awaiting = how === 'call' ? own.slice(0, 8).find(awaits) : own[0];
     const inner = own.slice(0, awaiting && own.indexOf(awaiting) + 1);
+    const ownWaiter = [awaiting, ...inner].find((site) => site && isNamed(site));
+    const fallback = awaiting ?? own[0];
     const waiter =
-      (awaiting && isNamed(awaiting) ? awaiting : (inner.find(isNamed) ?? awaiting ?? own[0])) ??
-      sites.find(
-        (site) =>
-          this.#standing(site) === 1 && isNamed(site) && (how !== 'resumed' || site.isAsync()),
-      );
+      ownWaiter ??
+      sites
+        .slice(0, fallback && sites.indexOf(fallback))
+        .find(
+          (site) =>
+            this.#standing(site) === 1 &&
+            isNamed(site) &&
+            (how === 'call' ? !fallback || awaits(site) : site.isAsync()),
+        ) ??
+      fallback;
     if (!waiter) return null;
     const at = sites.indexOf(waiter);
     // A framework's functions that led to a call are no part of its wait.
@@ -180,9 +192,10 @@ class Stacks {
         .reverse()
         .join(';'),
       site: here(waiter),
+      place: `${steps[0].frame} ${waiter.getLineNumber()}`,
       outerSite: outer && here(outer),
       near: how === 'resumed' && !waiter.isAsync(),
-      isNamed: isNamed(waiter) && own.length > 0,
+      isNamed: waiter === ownWaiter,
       isDirect: sites
         .slice(0, at)
         .every((site) => own.includes(site) || fileOf(site).startsWith('node:')),

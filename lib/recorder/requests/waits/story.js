@@ -78,17 +78,19 @@ function overlaid(path, inner, explains) {
  * @param {Step[]} path @param {Wait[]} awaits @param {Outcome} outcome
  */
 function withAwaits(path, awaits, { since, until }) {
-  const during = (/** @type {number} */ from, /** @type {number} */ to) =>
+  const named = new Set(path.filter(({ stack }) => stack).map(({ wait }) => wait.what));
+  /** @param {number} from @param {number} to @param {number} share Of that time, for which it was pending. */
+  const during = (from, to, share) =>
     likeliest(
       awaits.filter(
         (wait) =>
-          wait.stack && Math.min(wait.until, to) - Math.max(wait.from, from) > (to - from) / 2,
+          wait.stack && Math.min(wait.until, to) - Math.max(wait.from, from) > (to - from) * share,
       ),
     );
   return [...path, undefined].flatMap((step, i) => {
     const [from, to] = [path[i - 1]?.until ?? since, step?.from ?? until];
-    const wait = to - from > SWEEP_MS ? during(from, to) : undefined;
-    if (step) step.stack ??= during(step.from, step.until)?.stack;
+    const wait = to - from > SWEEP_MS ? during(from, to, 0.5) : undefined;
+    if (step && !named.has(step.wait.what)) step.stack = during(step.from, step.until, 0.75)?.stack;
     const gap = wait && {
       wait,
       from: Math.max(from, wait.from),
@@ -150,7 +152,10 @@ function storyOf(ended, open, outcome, lend) {
     ...path.map(({ wait, stack }) => ({ what: wait.what, stack })),
   ])
     if (stack)
-      own.set(what, !own.has(what) || own.get(what)?.frames === stack.frames ? stack : null);
+      own.set(
+        what,
+        !own.has(what) || own.get(what)?.steps[0].frame === stack.steps[0].frame ? stack : null,
+      );
   /** @param {string | undefined} what @param {Stack} [known] */
   const stackOf = (what, known) =>
     known ??
@@ -159,7 +164,7 @@ function storyOf(ended, open, outcome, lend) {
   /** @type {Map<string, Place & { ms: number, wait: Wait, stack?: Stack }>} */
   const places = new Map();
   const keyOf = (/** @type {Wait} */ wait, /** @type {Stack | undefined} */ stack) =>
-    `${wait.what}\n${stack?.near ? stack.frames : stack?.site}\n${wait.pending}${wait.timedOut}`;
+    `${wait.what}\n${stack?.near ? stack.frames : stack?.place}\n${wait.pending}${wait.timedOut}`;
   const counted = new Set();
   let [end, waitedMs] = [outcome.since, 0];
   const told = path
@@ -167,7 +172,9 @@ function storyOf(ended, open, outcome, lend) {
     .map((step, i, steps) => {
       const { wait, until } = step;
       const { what, pending, timedOut } = wait;
-      const stack = stackOf(what, step.stack);
+      // A connection is waited for just before the call that it is for.
+      const after = wait.role === 'pool' ? steps[i + 1]?.stack : undefined;
+      const stack = stackOf(what, step.stack) ?? (after && { ...after, near: true });
       const place = places.get(keyOf(wait, stack)) ?? {
         what,
         frames: stack?.frames,

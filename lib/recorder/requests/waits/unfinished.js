@@ -28,7 +28,7 @@ function isRacing(timer, call) {
 /** Where several are equally likely, one that is known to be awaited, and then the innermost or the latest. @param {Wait} a @param {Wait} b */
 const byLikelihood = (a, b) =>
   a.role === 'await' && b.role === 'await'
-    ? (a.stack?.steps.length ?? 0) - (b.stack?.steps.length ?? 0) || a.from - b.from
+    ? (a.chain?.steps.length ?? 0) - (b.chain?.steps.length ?? 0) || a.from - b.from
     : Number(b.role === 'await') - Number(a.role === 'await') ||
       Number(Boolean(a.chain)) - Number(Boolean(b.chain)) ||
       a.from - b.from;

@@ -21,6 +21,7 @@ const HELP = {
     "tell a request's own time from its neighbours'; auto does so on Node 24 and later",
   ],
   awaits: ['[true|false]', 'with attribution, find the await at which a slow request waits'],
+  ownPackages: ['<name,...>', "packages whose code counts as the application's, such as @acme/*"],
   allocations: [
     '[auto|true|false]',
     'sample allocations; auto does so while the heap keeps growing',
