@@ -21,12 +21,13 @@ const SECTIONS = [
   'growth',
 ];
 
-/** Programs of their own, which run only when named. */
-const PROGRAMS = ['reader', 'summary', 'flame', 'soak'];
+/** Programs of their own, which time the commands. */
+const COMMANDS = ['reader', 'summary', 'flame', 'ship'];
+const PROGRAMS = [...COMMANDS, 'soak'];
 
 const USAGE = `usage: npm run bench -- [--rounds N] [SECTION...]
-  by default: ${SECTIONS.join(' ')}
-  when named: ${PROGRAMS.join(' ')}`;
+  by default: ${[...SECTIONS, ...COMMANDS].join(' ')}
+  when named: soak`;
 
 async function main() {
   const { values, positionals } = parseArgs({
@@ -34,7 +35,7 @@ async function main() {
     allowPositionals: true,
   });
   const rounds = Number(values.rounds);
-  const names = positionals.length > 0 ? positionals : SECTIONS;
+  const names = positionals.length > 0 ? positionals : [...SECTIONS, ...COMMANDS];
   const known = names.every((name) => SECTIONS.includes(name) || PROGRAMS.includes(name));
   if (values.help || !known || !Number.isInteger(rounds) || rounds < 1) {
     console.error(USAGE);

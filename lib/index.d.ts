@@ -88,6 +88,8 @@ export interface HttpDetails {
   status?: number;
   /** For a gRPC call, whose `status` is always 200. */
   grpcStatus?: number;
+  /** The size of the response's body, where it was sent with one. */
+  bytes?: number;
   aborted?: true;
   open?: true;
   traceId?: string;

@@ -53,14 +53,12 @@ async function printOverheads(job, rounds, more, contenders = [CONTROL, ...ALWAY
   printPairs(results);
 }
 
-/** What the defaults add to a bare sampler, as one row. */
+/** What the defaults add to a bare sampler, as one row. Returns each round's figure. */
 async function printOverBare(name, job, rounds, atMost) {
-  const [{ percents }] = await comparePairs(
-    [{ baseline: BARE, candidate: WINDOWPROF }],
-    job,
-    rounds,
-  );
+  const pair = { baseline: BARE, candidate: WINDOWPROF };
+  const [{ percents }] = await comparePairs([pair], job, rounds);
   row(`${name}, over ${BARE.name}`, percents, '%', atMost && { atMost });
+  return percents;
 }
 
 module.exports = { printOverBare, CORES, comparePairs, printOverheads, printPairs };

@@ -10,5 +10,5 @@ module.exports = async (rounds) => {
   const results = await comparePairs(pairs, serving('promises'), rounds);
   row(BARE.name, results[0].costs, 'µs');
   printPairs(results);
-  await printOverBare('a slow request always open', serving('promises', WITH_ONE_SLOW), rounds, 13);
+  await printOverBare('a slow request always open', serving('promises', WITH_ONE_SLOW), rounds);
 };

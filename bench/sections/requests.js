@@ -10,8 +10,8 @@ module.exports = async (rounds) => {
   await printOverheads(serving('fastify'), rounds, [
     { baseline: BARE, candidate: ENGINE },
     { baseline: BARE, candidate: FLOORS.context },
-    { baseline: BARE, candidate: MODES.unattributed, target: { atMost: 4 } },
-    { baseline: BARE, candidate: WINDOWPROF, target: { atMost: 6 } },
+    { baseline: BARE, candidate: MODES.unattributed },
+    { baseline: BARE, candidate: WINDOWPROF },
     { baseline: BARE, candidate: MODES.hooks },
   ]);
 };

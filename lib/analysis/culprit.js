@@ -1,9 +1,10 @@
 // Which function a record's busy time points at.
 
 const { frameParser } = require('../format/frames');
+const { isDriver } = require('../format/packages');
 
 /** @typedef {import('../format/frames').Frame} Frame */
-/** @typedef {{ parent: ArrayLike<number>, frame: ArrayLike<number>, frames: string[] }} Tree */
+/** @typedef {{ parent: ArrayLike<number>, frame: ArrayLike<number>, frames: string[], own?: string[] }} Tree */
 /** @typedef {{ tree: Tree, nodes: ArrayLike<number>, weights: ArrayLike<number>, timeline?: ArrayLike<number> } & Pick<import('../index').ProfileRecord, 'lines' | 'tiers'>} Stacks */
 
 /**
@@ -12,7 +13,7 @@ const { frameParser } = require('../format/frames');
  * @property {number} node
  * @property {number} ms
  * @property {string} owner Its `[own]`, `[other LABEL]` or `[no request]` frame, or ''.
- * @property {number} blamed The node of the application's last function, or failing that the leaf.
+ * @property {number} blamed The node of the application's last function, or else the last named one outside a driver, or else the leaf.
  * @property {number} callee The node that `blamed` was calling, or 0.
  */
 
@@ -20,8 +21,10 @@ const { frameParser } = require('../format/frames');
  * What is known of the first `size` nodes of a tree. Each array holds nodes, or 0 for none.
  * @typedef {object} Trails
  * @property {number} size
+ * @property {string[]} [own] The tree's, when they were worked out.
  * @property {Uint32Array} leaf The last frame that is code.
- * @property {Uint32Array} blamed The last frame of the application's.
+ * @property {Uint32Array} source The last of those that has a file.
+ * @property {Uint32Array} blamed As in a Suspect, but 0 for the leaf.
  * @property {Uint32Array} callee The code that `blamed` called.
  * @property {Uint32Array} owner The bracketed frame that comes second.
  */
@@ -32,26 +35,46 @@ const known = new WeakMap();
 /** @param {Tree} tree @returns {Trails} With room for all of its nodes. */
 function trailsOf(tree) {
   const old = known.get(tree);
-  if (old && old.leaf.length >= tree.parent.length) return old;
+  if (old && old.own === tree.own && old.leaf.length >= tree.parent.length) return old;
   const column = () => new Uint32Array(tree.parent.length);
-  const trails = { size: 1, leaf: column(), blamed: column(), callee: column(), owner: column() };
+  const trails = {
+    size: 1,
+    own: tree.own,
+    leaf: column(),
+    source: column(),
+    blamed: column(),
+    callee: column(),
+    owner: column(),
+  };
   known.set(tree, trails);
   return trails;
 }
+
+/** Whether a function can be named where none is the application's. @param {Frame} frame */
+const isStandIn = (frame) =>
+  frame.kind === 'dependency' &&
+  frame.name !== '(anonymous)' &&
+  frame.package !== 'windowprof' &&
+  !isDriver(frame.package);
 
 /**
  * Parents come first, so filling in order always finds the caller's trail.
  * @param {Tree} tree @param {Trails} trails @param {number} last
  */
 function extend(tree, trails, last) {
-  const { leaf, blamed, callee, owner } = trails;
+  const { leaf, source, blamed, callee, owner } = trails;
   const frameOf = frameParser(tree);
   for (let node = trails.size; node <= last; node++) {
     const parent = tree.parent[node];
-    const { kind, package: name } = frameOf(tree.frame[node]);
+    const frame = frameOf(tree.frame[node]);
+    const { kind, package: name } = frame;
+    const standsIn =
+      isStandIn(frame) &&
+      frameOf(tree.frame[blamed[parent]]).kind !== 'own' &&
+      !isDriver(frameOf(tree.frame[leaf[parent]]).package);
     if (kind === 'label' && parent !== 0 && tree.parent[parent] === 0) {
       owner[node] = node;
-    } else if (kind === 'own') {
+    } else if (kind === 'own' || standsIn) {
       owner[node] = owner[parent];
       leaf[node] = blamed[node] = node;
     } else {
@@ -62,6 +85,7 @@ function extend(tree, trails, last) {
       const isCode = !isOurs && (kind === 'dependency' || kind === 'node' || kind === 'native');
       owner[node] = owner[parent];
       leaf[node] = isCode ? node : leaf[parent];
+      source[node] = isCode && frame.file ? node : source[parent];
       blamed[node] = blamed[parent];
       callee[node] = callee[parent] || (isCode && blamed[parent] ? node : 0);
     }
@@ -72,7 +96,7 @@ function extend(tree, trails, last) {
 /** The stacks in which code was running. @param {Stacks} stacks @returns {Suspect[]} */
 function suspects({ tree, nodes, weights }) {
   const trails = trailsOf(tree);
-  const { leaf, blamed, callee, owner } = trails;
+  const { leaf, source, blamed, callee, owner } = trails;
   const frameOf = frameParser(tree);
   const found = [];
   for (let i = 0; i < nodes.length; i++) {
@@ -84,7 +108,7 @@ function suspects({ tree, nodes, weights }) {
       node,
       ms: weights[i],
       owner: owner[node] ? tree.frames[tree.frame[owner[node]]] : '',
-      blamed: blamed[node] || leaf[node],
+      blamed: blamed[node] || source[node] || leaf[node],
       callee: callee[node],
     });
   }
@@ -120,10 +144,15 @@ function heaviest(items, keyOf) {
  * @property {Frame} frame
  * @property {number} ms Its own time, and that of the foreign code that it called.
  * @property {Frame} [callee] The foreign function that took most of that time, if one did.
+ * @property {Frame} [within] For a function with no name, the application's nearest that has one.
+ * @property {string} [module] Node's own, if most of that time went into one.
  * @property {number} node Its heaviest stack.
  * @property {number} [line] Where much of that time went.
  * @property {number} unoptimizedMs How long it was seen running in the interpreter or as baseline code.
  */
+
+/** `tls` for `node:internal/tls/wrap`. @param {Frame} frame */
+const moduleOf = ({ file }) => /^node:(?:internal\/(?:deps\/)?)?_?([a-z\d]+)/.exec(file)?.[1];
 
 /** A line is named if it has this much of a function's time. */
 const HOT = 0.4;
@@ -140,15 +169,50 @@ function culpritAmong({ tree, lines = [], tiers = [] }, among) {
   const unoptimized = tiers.filter(
     ([index, tier]) => tier !== 'optimized' && its.get(index)?.callee === 0,
   );
+  const { node } = (call ?? top).items.reduce((a, b) => (b.ms > a.ms ? b : a));
+  const inNode = heaviest(top.items, ({ callee, blamed }) =>
+    moduleOf(frameOf(tree.frame[callee || blamed])),
+  );
+  const callers = frameOf(top.key).name === '(anonymous)' ? ownFrames(tree, node).map(frameOf) : [];
   return {
+    within: callers.find(({ name }) => name !== '(anonymous)'),
+    module: inNode && inNode.ms > top.ms / 2 ? inNode.key : undefined,
     text: tree.frames[top.key],
     frame: frameOf(top.key),
     ms: top.ms,
     callee: call?.key && call.ms > top.ms / 2 ? frameOf(call.key) : undefined,
-    node: (call ?? top).items.reduce((a, b) => (b.ms > a.ms ? b : a)).node,
+    node,
     line: hot && hot.ms >= top.ms * HOT && frameOf(top.key).kind === 'own' ? hot.key : undefined,
     unoptimizedMs: unoptimized.reduce((total, [, , ms]) => total + ms, 0),
   };
+}
+
+/**
+ * The deepest named function that holds most of the time with all that it calls: the application's, or else a package's.
+ * @param {Tree} tree @param {Suspect[]} among
+ */
+function commonCaller(tree, among) {
+  const frameOf = frameParser(tree);
+  /** @type {Map<number, { frame: Frame, ms: number, last?: Suspect }>} */
+  const totals = new Map();
+  let all = 0;
+  for (const suspect of among) {
+    all += suspect.ms;
+    // Inner functions get their entries first, and so win a tie.
+    for (let node = suspect.blamed; node !== 0; node = tree.parent[node]) {
+      const total = totals.get(tree.frame[node]) ?? { frame: frameOf(tree.frame[node]), ms: 0 };
+      if (total.last !== suspect) total.ms += suspect.ms;
+      total.last = suspect;
+      totals.set(tree.frame[node], total);
+    }
+  }
+  const most = [...totals.values()].filter(({ ms }) => ms > all / 2).sort((a, b) => a.ms - b.ms);
+  const own = most.filter(({ frame }) => frame.kind === 'own');
+  return (
+    own.find(({ frame }) => frame.name !== '(anonymous)') ??
+    own[0] ??
+    most.find(({ frame }) => isStandIn(frame))
+  );
 }
 
 /** The application's functions in a stack, innermost first, each once in a row. @param {Tree} tree @param {number} node */
@@ -163,4 +227,4 @@ function ownFrames(tree, node) {
   return frames;
 }
 
-module.exports = { suspects, heaviest, culpritAmong, ownFrames };
+module.exports = { suspects, heaviest, commonCaller, culpritAmong, ownFrames };

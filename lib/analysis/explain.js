@@ -4,8 +4,8 @@ const { typeError } = require('../errors');
 const { verdict } = require('./verdict');
 
 /** Each stack gets nodes of its own: a verdict compares frames, and needs no shared callers. @param {import('../index').ProfileRecord} record */
-function stacksOf({ stacks, timeline, lines, tiers }) {
-  const tree = { parent: [0], frame: [0], frames: [''] };
+function stacksOf({ stacks, timeline, lines, tiers, own }) {
+  const tree = { parent: [0], frame: [0], frames: [''], own };
   /** @type {Map<string, number>} */
   const ids = new Map();
   const nodes = stacks.map(({ frames }) =>

@@ -73,7 +73,7 @@ function joinHeaders(parts) {
     const others = sumByLabel(parts.flatMap(({ blame }) => blame?.others ?? []));
     header.blame = { own: sum(({ blame }) => blame?.own), others };
   }
-  for (const key of /** @type {const} */ (['also', 'folded', 'deopts'])) {
+  for (const key of /** @type {const} */ (['also', 'folded', 'continued', 'deopts'])) {
     const items = parts.flatMap((part) => /** @type {unknown[]} */ (part[key] ?? []));
     if (items.length > 0) Object.assign(header, { [key]: items });
   }

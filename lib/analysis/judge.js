@@ -14,6 +14,7 @@ const { verdict } = require('./verdict');
  * @property {string} culprit
  * @property {string} [verdict] Its text.
  * @property {Pick<import('../index').Await, 'what' | 'site'>} [place] Where it waited, if that is the cause.
+ * @property {import('./verdict').Verdict['blocker']} [blocker]
  * @property {string} [caller] The application's function above the culprit.
  * @property {string} [subject] The function or the wait that the culprit is, as in `times`.
  * @property {[subject: string, ms: number][]} [times] Those that took any real part of the record.
@@ -31,7 +32,7 @@ const withoutLine = (frame) => describeFrame({ ...frame, line: 0 });
 /** @param {Stacks & { header: Header, unfiltered?: Stacks }} record @returns {Judged & { node?: number }} */
 function judge(record) {
   const { header } = record;
-  const { cause, culprit, text, node, place } = verdict(record);
+  const { cause, culprit, text, node, place, blocker } = verdict(record);
   const stacks = record.unfiltered ?? record;
   const { tree } = stacks;
   const frameOf = frameParser(tree);
@@ -59,6 +60,7 @@ function judge(record) {
     verdict: text,
     node,
     place: place && { what: place.what, site: place.site },
+    blocker,
     caller,
     subject,
     times,

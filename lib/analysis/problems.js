@@ -6,6 +6,7 @@ const { waiterOf, withoutPorts } = require('./judge');
 const { labelOf, timeOf } = require('./label');
 const { Places } = require('./places');
 const { addLost, requestsOf } = require('./requests');
+const { byRoot } = require('./roots');
 const { Tally } = require('./tally');
 
 /** @import { Header } from '../index' */
@@ -13,15 +14,25 @@ const { Tally } = require('./tally');
 /** @import { Batch } from './requests' */
 
 /**
+ * @typedef {object} Route
+ * @property {string} label
+ * @property {number} requests
+ * @property {number} waitedMs
+ * @property {number} [traffic] All of the label's requests, where that is known.
+ * @property {number} [normalMs] Their time before.
+ * @property {true} [heldUp] They only waited behind the problem's cause.
+ * @property {string} [cause] Their own records', where that may differ from the problem's.
+ */
+
+/**
  * @typedef {object} Problem
  * @property {string} key The first of the next.
- * @property {string[]} keys As problemKey() gives them for its records. There are several where a port changed.
- * @property {(typeof KINDS)[number]} kind `routine` is a route that always waits about as long, as a long poll does.
+ * @property {string[]} keys As problemKey() gives them for its records. There are several where a port changed, or it held others up.
+ * @property {(typeof KINDS)[number]} kind `routine` is a route that has waited all along, as a long poll does.
  * @property {string} cause `limit` for rate-limited requests whose cause is not known.
  * @property {string} culprit As its latest record spells it.
  * @property {string[]} labels Those that waited, longest first, then those that only held the loop.
- * @property {{ label: string, requests: number, waitedMs: number, traffic?: number, normalMs?: number }[]} routes
- *   Those that waited. `traffic` is all of the label's requests, and `normalMs` their time before, where known.
+ * @property {Route[]} routes Those that waited, and then those that it held up.
  * @property {{ caller: string, ms: number }[]} callers Of the culprit, in its records.
  * @property {number} estimated How many of its requests were rate-limited.
  * @property {number} open How many were open when a process was stopped.
@@ -65,13 +76,18 @@ const UNKNOWN = { cause: 'limit', culprit: 'rate-limited, cause not known' };
 const wasRequested = ({ header: { trigger }, place }) =>
   trigger === 'manual' || (trigger === 'signal' && !place);
 
+/** All who wait for one pool behind the same holders have one problem. @param {Judged} record */
+const culpritOf = ({ culprit, place, blocker }) =>
+  blocker && place?.what?.startsWith('pool') ? `${place.what}, held by ${blocker.label}` : culprit;
+
 /**
  * What the records of one problem share, or undefined for a record that is not ranked. A deploy
  * moves lines, so they count only where a function has no name to go by.
  * @param {Judged} record
  */
 function problemKey(record) {
-  const { header, cause, culprit } = record;
+  const { header, cause } = record;
+  const culprit = culpritOf(record);
   if (header.startup || wasRequested(record) || header.trigger === 'counts') return undefined;
   const nameless = culprit.includes('(anonymous)');
   return `${cause} ${nameless ? culprit : culprit.replace(/(\.[cm]?[jt]sx?)(:\d+)+/g, '$1')}`;
@@ -87,6 +103,8 @@ class Problems {
   #byWaiter = new Map();
   /** How long each function or wait took in each place, culprit or not. @type {Map<string, Places>} */
   #subjects = new Map();
+  /** By label: the problem of the last request that was logged in parts. @type {Map<string, Tally>} */
+  #continued = new Map();
   #gaps;
   /** Takes what belongs to records that are not ranked. */
   #unranked = new Tally('', UNKNOWN);
@@ -94,8 +112,8 @@ class Problems {
   #lost = { records: 0, requests: 0 };
   #routes = 0;
   /**
-   * By run and turn: how far a hang's stacks reach, and its last record from within a native call.
-   * @type {Map<string, { reachedMs: number, blocked?: Judged & { file?: string } }>}
+   * By run and turn: a hang's parts, how far their stacks reach, and its last record from within a native call.
+   * @type {Map<string, { reachedMs: number, parts: (Judged & { file?: string })[], blocked?: Judged & { file?: string }, startup?: true }>}
    */
   #hangs = new Map();
   #log = { records: 0, from: Infinity, to: -Infinity, startups: 0, requested: 0 };
@@ -139,12 +157,15 @@ class Problems {
     if (isOfHang(header)) {
       const { turnMs = 0, blocked } = header;
       const key = turnOf(header);
-      const hang = this.#hangs.get(key) ?? { reachedMs: 0 };
+      const hang = this.#hangs.get(key) ?? { reachedMs: 0, parts: [] };
       this.#hangs.set(key, hang);
+      hang.startup ??= header.startup;
+      if (!blocked) hang.parts.push(record);
       if (!blocked) hang.reachedMs = Math.max(hang.reachedMs, turnMs);
       else if (turnMs >= (hang.blocked?.header.turnMs ?? 0)) hang.blocked = record;
+    } else if (!header.blocked) {
+      this.#rank(record);
     }
-    if (!header.blocked) this.#rank(record);
   }
 
   /** @param {Judged & { file?: string }} record */
@@ -157,7 +178,9 @@ class Problems {
     }
     const key = problemKey(record);
     const tally = key === undefined ? this.#unranked : this.#tally(key, record);
-    if (at >= tally.last && key && tally.keys.includes(key)) tally.culprit = record.culprit;
+    if (at >= tally.last && key && tally.keys.includes(key)) tally.culprit = culpritOf(record);
+    if (key && header.afterMs && this.#continued.size < MAX_PROBLEMS)
+      this.#continued.set(header.label ?? '', tally);
     tally.add(record);
     this.#countsOwn = header.trigger === 'slow' && this.#wantsLabel(header.label ?? header.trigger);
     this.#counter.add(header, tally);
@@ -169,8 +192,11 @@ class Problems {
 
   /** Call it once, after the last record. @returns {Ranking} */
   finish() {
-    // A native call that returned has its stacks in a later record, and is that record's problem.
-    for (const { reachedMs, blocked } of this.#hangs.values()) {
+    for (const { reachedMs, parts, blocked, startup } of this.#hangs.values()) {
+      // Only a hang's last part knows that it was the application loading.
+      for (const part of parts)
+        this.#rank(startup ? { ...part, header: { ...part.header, startup } } : part);
+      // A native call that returned has its stacks in a later record, and is that record's problem.
       const ms = (blocked?.header.turnMs ?? 0) - reachedMs;
       if (blocked && (ms > 0 || reachedMs === 0)) {
         this.#rank({ ...blocked, header: { ...blocked.header, ms } });
@@ -180,7 +206,7 @@ class Problems {
     const tallies = [...new Set(this.#tallies.values())];
     this.#estimate(tallies);
     const rank = (/** @type {Problem} */ { kind }) => KINDS.indexOf(kind);
-    const problems = [...tallies, this.#unknown]
+    const problems = [...byRoot(tallies, this.#continued), this.#unknown]
       .filter(({ first }) => first !== Infinity)
       .map((tally) => this.#describe(tally))
       .sort(
@@ -302,8 +328,16 @@ class Problems {
   /** @param {Tally} tally @returns {Problem} */
   #describe(tally) {
     const { keys, kind, cause, culprit, requests, records, first, last, example, open } = tally;
-    const routes = [...tally.routes.values()].sort(
-      (a, b) => b.waitedMs - a.waitedMs || (a.label < b.label ? -1 : 1),
+    const holder = tally.what?.startsWith('pool') && [...tally.blockers.values()][0]?.blocker.label;
+    /** @type {Route[]} */
+    const own = Array.from(tally.routes.values(), (route) =>
+      holder && route.label !== holder ? { ...route, heldUp: true } : route,
+    );
+    const routes = [...own, ...tally.heldUp].sort(
+      (a, b) =>
+        Number(a.heldUp ?? 0) - Number(b.heldUp ?? 0) ||
+        b.waitedMs - a.waitedMs ||
+        (a.label < b.label ? -1 : 1),
     );
     // A single event is on one host and in one release, whatever its cause.
     // And where a filter has picked among the records, those that would tell otherwise may be missing.
@@ -321,7 +355,7 @@ class Problems {
       verdict: example.verdict,
       cause,
       culprit,
-      labels: routes.map(({ label }) => label),
+      labels: [...new Set(routes.map(({ label }) => label))],
       routes: routes
         .filter((route) => route.requests > 0)
         .map((route) => ({ ...route, traffic: this.#counter.knownTraffic(route.label) })),

@@ -66,11 +66,11 @@ function idIn(pasted) {
  * @returns {Match | undefined}
  */
 function findId(header, id) {
-  const { http, folded = [], also = [] } = header;
+  const { http, folded = [], continued = [], also = [] } = header;
   if (id === header.id || id === http?.traceId || id === http?.requestId) {
-    return { id, relation: 'own', label: header.label, ms: header.ms };
+    return { id, relation: 'own', label: header.label, ms: header.ms + (header.afterMs ?? 0) };
   }
-  for (const { label, relation, like, ids = [] } of folded) {
+  for (const { label, relation, like, ids = [] } of [...folded, ...continued]) {
     const request = ids.find((entry) => entry.includes(id));
     if (request) return { id, relation, label, ms: request[0], like };
   }

@@ -1,26 +1,12 @@
 // One problem, while a log is being read.
 
 const { Places } = require('./places');
+const { Routine } = require('./routine');
 const { TimeChart } = require('./time-chart');
 
 /** @import { Judged } from './judge' */
 
 const MOST_CALLERS = 20;
-
-/** A route is routine if this share of its requests are slow, and the longest is within this of the shortest. */
-const ALWAYS = 0.8;
-const ABOUT = 1.5;
-const ENOUGH = 3;
-
-/** Whether a finished request looks like a long poll. @param {Judged} record */
-function mayBeRoutine({ header: { route, http }, cause, place }) {
-  const unnamed = place ? !place.what || place.what === 'timer' : cause === 'idle';
-  return (
-    unnamed &&
-    Boolean(route && route.slow >= route.requests * ALWAYS) &&
-    (http?.status ?? 200) < 400
-  );
-}
 
 class Tally {
   records = 0;
@@ -46,9 +32,15 @@ class Tally {
   callers = new Map();
   places = new Places();
   chart = new TimeChart();
-  /** Of its requests that finished. The longest is Infinity once one is unlike a long poll. */
-  #shortestMs = Infinity;
-  #longestMs = 0;
+  /** Who held its requests up, by the time that each did. @type {Map<string, { blocker: NonNullable<Judged['blocker']>, ms: number }>} */
+  blockers = new Map();
+  /** What its own records waited for. @type {string | undefined} */
+  what;
+  /** Some of its records are of requests that had ended. */
+  hasEnded = false;
+  /** The routes of the problems that were filed under this one. @type {import('./problems').Route[]} */
+  heldUp = [];
+  #routine = new Routine();
 
   /** @param {string} key @param {{ cause: string, culprit: string }} verdict */
   constructor(key, { cause, culprit }) {
@@ -59,14 +51,15 @@ class Tally {
 
   /** @returns {import('./problems').Problem['kind']} */
   get kind() {
-    const steady = this.#longestMs > 0 && this.#longestMs <= this.#shortestMs * ABOUT;
-    return this.gravity ?? (steady && this.requests >= ENOUGH ? 'routine' : 'slow');
+    return this.gravity ?? (this.heldUp.length === 0 && this.#routine.isSo ? 'routine' : 'slow');
   }
 
   /** @param {Judged & { file?: string }} record */
   add(record) {
-    const { header, caller, subject } = record;
-    const { trigger, fatal, ms, afterMs = 0, http } = header;
+    const { header, caller, subject, blocker, place } = record;
+    const { trigger, fatal, ms, http, open } = header;
+    this.what ??= place?.what;
+    this.hasEnded ||= !(open || http?.open);
     this.records++;
     this.subject ??= subject;
     this.places.add(header);
@@ -75,9 +68,42 @@ class Tally {
     else if (trigger === 'memory' || trigger === 'hang') this.gravity ??= trigger;
     if (caller && (this.callers.has(caller) || this.callers.size < MOST_CALLERS))
       this.callers.set(caller, (this.callers.get(caller) ?? 0) + ms);
-    if (trigger !== 'slow' || http?.open || http?.aborted) return;
-    this.#shortestMs = Math.min(this.#shortestMs, ms + afterMs);
-    this.#longestMs = mayBeRoutine(record) ? Math.max(this.#longestMs, ms + afterMs) : Infinity;
+    if (trigger === 'slow') this.#routine.add(record);
+    if (!blocker) return;
+    const key = `${blocker.label}\n${blocker.code ?? blocker.what}`;
+    const sum = this.blockers.get(key) ?? { blocker, ms: 0 };
+    sum.ms += ms;
+    if (this.blockers.size < MOST_CALLERS) this.blockers.set(key, sum);
+  }
+
+  /** Takes in a problem that this one caused, or that is an earlier part of it. @param {Tally} other @param {boolean} isVictim */
+  absorb(other, isVictim) {
+    for (const field of /** @type {const} */ ([
+      'records',
+      'requests',
+      'estimated',
+      'open',
+      'waitedMs',
+      'leastMs',
+    ]))
+      this[field] += other[field];
+    this.keys.push(...other.keys);
+    this.heldUp.push(...other.heldUp);
+    this.first = Math.min(this.first, other.first);
+    this.last = Math.max(this.last, other.last);
+    this.chart.addAll(other.chart);
+    for (const route of other.routes.values()) {
+      const known = isVictim
+        ? this.heldUp.find(({ label, cause }) => label === route.label && cause === other.cause)
+        : this.routes.get(route.label);
+      if (known)
+        Object.assign(known, {
+          requests: known.requests + route.requests,
+          waitedMs: known.waitedMs + route.waitedMs,
+        });
+      else if (isVictim) this.heldUp.push({ ...route, cause: other.cause, heldUp: true });
+      else this.routes.set(route.label, route);
+    }
   }
 
   /** @param {number} at @param {number} ms */
@@ -88,15 +114,22 @@ class Tally {
     this.chart.add(at, Math.max(ms, Number.EPSILON));
   }
 
-  /** @param {Pick<Judged, 'header' | 'verdict' | 'place'> & { file?: string }} record */
-  offerExample({ header: { id, trigger, ms, clipped, holders }, file, verdict, place }) {
+  /** @param {Pick<Judged, 'header' | 'verdict' | 'place' | 'blocker'> & { file?: string }} record */
+  offerExample({
+    header: { id, trigger, ms, afterMs = 0, clipped, holders, label },
+    file,
+    verdict,
+    place,
+    blocker,
+  }) {
     const rank =
-      (trigger === 'slow' ? 8 : 0) +
+      (trigger === 'slow' ? 16 : 0) +
+      (blocker && blocker.label !== label ? 0 : 8) +
       (clipped ? 0 : 4) +
       (place?.site ? 2 : 0) +
       (holders?.[0]?.site ? 1 : 0);
-    if ((rank - this.example.rank || ms - this.example.ms) > 0)
-      this.example = { id, file, verdict, rank, ms };
+    if ((rank - this.example.rank || ms + afterMs - this.example.ms) > 0)
+      this.example = { id, file, verdict, rank, ms: ms + afterMs };
   }
 }
 

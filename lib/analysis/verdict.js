@@ -3,7 +3,7 @@
 const { suspects } = require('./culprit');
 const { ending, inCircumstances, withFullHeap } = require('./verdict/endings');
 const { neighbours, ownCode } = require('./verdict/running');
-const { counted, describeLost } = require('./wording');
+const { counted, describeLost, formatDuration, megabytes } = require('./wording');
 const { callingWork, waiting } = require('./verdict/waiting');
 const { share, sum } = require('./verdict/words');
 
@@ -18,6 +18,7 @@ const { share, sum } = require('./verdict/words');
  * @property {number} ms How much of the record the cause accounts for.
  * @property {number} [node] The heaviest stack of the function that `text` names first.
  * @property {Pick<import('../index').Await, 'what' | 'site'>} [place] Where it waited, if that is the cause.
+ * @property {{ label: string, code?: string, what?: string }} [blocker] Who held it up, and in which function or wait.
  */
 
 /** @type {readonly string[]} */
@@ -103,6 +104,14 @@ function usually({ ms, route }) {
   return usual < ms / 2 ? ` (${ms} ms, usually ${Number(usual.toPrecision(2))})` : '';
 }
 
+/** @param {Header} header */
+const responseSize = ({ http }) =>
+  http?.bytes && http.bytes >= 2 ** 20 ? `; the response was ${megabytes(http.bytes)} MB` : '';
+
+/** For the rest of a request whose start has been logged. @param {Header} header */
+const wholeLength = ({ ms, afterMs = 0 }) =>
+  ` (the last ${formatDuration(ms)} of ${formatDuration(ms + afterMs)})`;
+
 /**
  * A reader's entry fits as it is. Filters on stacks do not change its verdict.
  * @param {Stacks & { header: Header, unfiltered?: Stacks }} record
@@ -118,7 +127,7 @@ function verdict(record) {
   const both = second.ms >= header.ms * WORTH_MENTIONING;
   return {
     ...first,
-    text: `${inCircumstances(header, first)}${both ? `; ${second.text}` : ''}${usually(header)}`,
+    text: `${inCircumstances(header, first)}${both ? `; ${second.text}` : ''}${responseSize(header)}${header.afterMs ? wholeLength(header) : usually(header)}`,
     node: first.node ?? (both ? second.node : undefined),
   };
 }

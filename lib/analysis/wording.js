@@ -50,16 +50,21 @@ const MARKS = { death: 'DIED', memory: 'MEMORY', hang: 'HUNG', slow: '', routine
 const markOf = ({ kind }) => MARKS[kind];
 
 /** What else a reader must know of a problem, in short sentences. @param {Problem} problem */
-function remarksOn({ kind, callers, estimated, open, labels }) {
+function remarksOn({ kind, callers, estimated, open, labels, routes }) {
+  const held = routes.filter(({ heldUp }) => heldUp);
+  const total = (/** @type {'requests' | 'waitedMs'} */ field) =>
+    held.reduce((sum, route) => sum + route[field], 0);
   const from = callers.map(({ caller, ms }) => `${caller} (${formatDuration(ms)})`);
   return [
+    held.length > 0 &&
+      `${formatCount(total('requests'))} of them, for ${formatDuration(total('waitedMs'))}, were only held up by it: ${held.slice(0, 2).map(describeRoute).join(', ')}${held.length > 2 ? `, and ${held.length - 2} more` : ''}`,
     from.length > 1 &&
       `called from ${from.slice(0, 3).join(' and ')}${from.length > 3 ? ` and ${from.length - 3} more` : ''}`,
     open > 0 && `${formatCount(open)} still open when the process was stopped`,
     estimated > 0 &&
       `for ${formatCount(estimated)} that were rate-limited, the cause is an estimate`,
     kind === 'routine' &&
-      `it always waits about as long: if it is meant to, exempt it with slowMsByLabel: { ${JSON.stringify(labels[0])}: false }`,
+      `it has waited like this all along: if it is meant to, exempt it with slowMsByLabel: { ${JSON.stringify(labels[0])}: false }`,
   ].flatMap((remark) => remark || []);
 }
 

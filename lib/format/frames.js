@@ -1,6 +1,6 @@
 // What the text of a frame says.
 
-const { packageOf } = require('./packages');
+const { isAmong, packageOf } = require('./packages');
 
 /**
  * `label` is a bracketed frame such as `[GET /users]` or `[own]`. `native` is any frame with no
@@ -16,7 +16,7 @@ const { packageOf } = require('./packages');
  * @property {number} line Counted from 1, or 0 if there is none.
  * @property {number} column Likewise.
  * @property {Kind} kind
- * @property {string} package The npm package of a dependency, else empty.
+ * @property {string} package The npm package that it lies in, or empty.
  */
 
 /** @type {Map<string, Kind>} */
@@ -88,21 +88,42 @@ function describeFrame({ name, file, line }) {
   return file ? `${name}, ${file}${line ? `:${line}` : ''}` : name;
 }
 
-/** @type {WeakMap<string[], Frame[]>} */
+/** @typedef {{ frames: string[], own?: string[] }} Frames `own` is the packages that count as the application's. */
+
+/** Adds to a tree's `own`. The list is replaced, which tells caches that they are stale. @param {Frames} tree @param {string[]} [patterns] */
+function adoptOwn(tree, patterns = []) {
+  const more = patterns.filter((pattern) => !tree.own?.includes(pattern));
+  if (more.length > 0) tree.own = [...(tree.own ?? []), ...more];
+}
+
+/** @param {Frame} frame @param {string[]} [own] @returns {Frame} */
+const asOwned = (frame, own) =>
+  own && frame.package && isAmong(own, frame.package) ? { ...frame, kind: 'own' } : frame;
+
+/** @type {WeakMap<string[], { own?: string[], known: Frame[] }>} */
 const parsed = new WeakMap();
 
 /**
  * parseFrame() by frame id, parsing each frame of a tree once.
- * @param {{ frames: string[] }} tree
+ * @param {Frames} tree
  * @returns {(id: number) => Frame}
  */
-function frameParser({ frames }) {
-  const known = parsed.get(frames) ?? new Array(frames.length);
-  parsed.set(frames, known);
+function frameParser({ frames, own }) {
+  const cached = parsed.get(frames);
+  const known = cached && cached.own === own ? cached.known : new Array(frames.length);
+  if (known !== cached?.known) parsed.set(frames, { own, known });
   return (id) => {
-    known[id] ??= parseFrame(frames[id]);
+    known[id] ??= asOwned(parseFrame(frames[id]), own);
     return known[id];
   };
 }
 
-module.exports = { parseFrame, formatFrame, describeFrame, frameParser, packageOf };
+module.exports = {
+  adoptOwn,
+  asOwned,
+  parseFrame,
+  formatFrame,
+  describeFrame,
+  frameParser,
+  packageOf,
+};

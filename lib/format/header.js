@@ -64,7 +64,9 @@ const isHeader = shape({
   cwd: optional(text),
   own: optional(list(text)),
   tags: optional(values(scalar)),
-  http: optional(shape(scalars('method', 'status', 'traceId', 'requestId', 'lagMs', 'grpcStatus'))),
+  http: optional(
+    shape(scalars('method', 'status', 'traceId', 'requestId', 'lagMs', 'grpcStatus', 'bytes')),
+  ),
   inFlight: optional(list(shape({ ...labelled, waiting: optional(text) }))),
   also: optional(
     list(

@@ -133,12 +133,15 @@ function assertBetween(actual, least, most, what) {
   assertNear(actual, (low + high) / 2, (high - low) / 2, what);
 }
 
+class NoFunction extends Error {}
+
 const HOLDER = /; the pool's 1 connection is held by GET \/hog\b.*/;
 
 /** The verdict names this wait alone, in this function, for as long as the request measured. */
 function assertWaited({ record, verdict, ms, sleptMs = ms }, what, name = 'listOrders') {
   const said = `${verdict.text} ${JSON.stringify([record.awaits, record.spent])}`;
   assert.equal(verdict.cause, 'wait', said);
+  if (verdict.culprit === what) throw new NoFunction(said);
   assert.ok(verdict.culprit.startsWith(`${what} in ${name}, `), said);
   // Only a pool's holder may be another request.
   const blame = what.startsWith('pool ') ? verdict.text.replace(HOLDER, '') : verdict.text;
@@ -249,7 +252,12 @@ for (const driver of Object.keys(CLIENTS)) {
         if (busy) stop = await visitor.keepBusy();
       });
       for (const [name, incident] of Object.entries(INCIDENTS)) {
-        if (!lacks(visitor, name)) test(name, () => incident(visitor));
+        // mysql2 has no promise to read. So on a busy server only the route's next request may have a stack.
+        const again = (error) =>
+          error instanceof NoFunction && busy && visitor.service === 'mysql'
+            ? incident(visitor)
+            : Promise.reject(error);
+        if (!lacks(visitor, name)) test(name, () => incident(visitor).catch(again));
       }
       after(async () => {
         const utilization = await stop?.();

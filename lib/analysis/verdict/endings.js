@@ -2,7 +2,7 @@
 // when somebody looked.
 
 const { culpritAmong, heaviest, suspects } = require('../culprit');
-const { describeFrame, frameParser, parseFrame } = require('../../format/frames');
+const { asOwned, describeFrame, frameParser, parseFrame } = require('../../format/frames');
 const { megabytes } = require('../wording');
 const { describePools, describeStuck } = require('./places');
 const { causeOf } = require('./waiting');
@@ -79,7 +79,7 @@ function crash(header) {
 function leakIn(header) {
   const { sinceMs = 0, bytes = 0, stacks = [] } = header.allocations ?? {};
   const owned = stacks.map((stack) => {
-    const frames = stack.frames.map(parseFrame);
+    const frames = stack.frames.map((text) => asOwned(parseFrame(text), header.own));
     const own = frames.filter(({ kind }) => kind === 'own');
     // A callback, such as one of Array.from(), is known by the function that it is written in.
     const frame =

@@ -1,7 +1,9 @@
 // The verdicts on time in which code ran: the record's own, a neighbour's, or a crowd's.
 
-const { culpritAmong, heaviest } = require('../culprit');
+const { commonCaller, culpritAmong, heaviest } = require('../culprit');
 const { describeFrame, frameParser } = require('../../format/frames');
+const { labelOf } = require('../label');
+const { onBehalf } = require('./waiting');
 const { describeCulprit, percent, share, sum } = require('./words');
 
 /** @import { Header } from '../../index' */
@@ -10,6 +12,9 @@ const { describeCulprit, percent, share, sum } = require('./words');
 
 /** A turn this long delays whoever waits behind it. Shorter ones are a busy server's ordinary work. */
 const LONG_TURN_MS = 100;
+
+/** With less of the running time than this, a function is one of many. */
+const STANDS_OUT = 0.25;
 
 const HOW_TO_TELL = '`attribute: true` tells whose';
 
@@ -56,13 +61,14 @@ function overload(header, ms, culprit) {
     culprit: whose ?? 'many short requests',
     ms,
     node: culprit?.node,
+    blocker: whose === undefined ? undefined : { label: whose },
   };
 }
 
 /** @param {Header} header @param {Culprit} culprit @param {number} ms All that ran. */
 function describeWork(header, culprit, ms) {
   const text = `${percent(culprit.ms, header)} in ${describeCulprit(culprit, header)}`;
-  return culprit.ms < ms / 4
+  return culprit.ms < ms * STANDS_OUT
     ? `${share(ms, header, 'busy')} in many functions, at most ${text}`
     : text;
 }
@@ -79,9 +85,12 @@ function describeThreadsWork(header, culprit, ms) {
   const paired = holder.ms + culprit.ms - ms > culprit.ms / 2;
   if (header.trigger !== 'stall' && header.trigger !== 'hang')
     return paired ? `${text}, mostly for ${holder.label}` : text;
+  // A hang is logged in parts, and each tells of the whole so far.
+  const isPart = holder.ms > header.ms * 0.9 && (header.turnMs ?? 0) > header.ms + 1;
+  const blockedMs = isPart ? (header.turnMs ?? 0) : holder.ms;
   return paired
-    ? blockedBy(header, holder.label, holder.ms, culprit)
-    : `${blockedBy(header, holder.label, holder.ms)}, among others; of all their work, ${text}`;
+    ? blockedBy(header, holder.label, blockedMs, culprit)
+    : `${blockedBy(header, holder.label, blockedMs)}, among others; of all their work, ${text}`;
 }
 
 /**
@@ -116,7 +125,18 @@ function ownCode(header, stacks, own) {
   const crowd = isThreads && (header.turnMs ?? 0) >= ms / 2 && overload(header, ms, culprit);
   if (crowd) return [crowd];
 
+  const handling = header.trigger === 'slow' && !isThreads && onBehalf(header, stacks, own);
+  if (handling) return [handling];
+
   const { node, frame } = culprit;
+  const isFlat = culprit.ms < ms * STANDS_OUT;
+  const common = isFlat ? commonCaller(stacks.tree, own) : undefined;
+  const under = common
+    ? `; ${percent(common.ms, header)} under ${describeFrame(common.frame)}`
+    : '';
+  const spread = common
+    ? describeFrame(common.frame)
+    : `many functions of ${labelOf(header) ?? 'the thread'}`;
   const compile = header.spent?.compile ?? 0;
   const slow = header.trigger === 'slow';
   /** @type {Verdict} */
@@ -131,8 +151,8 @@ function ownCode(header, stacks, own) {
         }
       : {
           cause: 'code',
-          text: (slow ? describeWork : describeThreadsWork)(header, culprit, ms),
-          culprit: describeFrame(frame),
+          text: (slow ? describeWork : describeThreadsWork)(header, culprit, ms) + under,
+          culprit: isFlat ? spread : describeFrame(frame),
           ms,
           node,
         };
@@ -171,7 +191,8 @@ function neighbours(header, stacks, others) {
     owner === '[no request]' ? 'work outside any request' : owner.slice('[other '.length, -1);
   let text = blockedBy(header, who, ownersMs, culprit);
   if (ownersMs < ms * 0.75) text += `, and ${Math.round(ms - ownersMs)} ms by others`;
-  return [{ cause: 'neighbour', text, culprit: who, ms, node: culprit?.node }];
+  const blocker = { label: who, code: culprit && describeFrame({ ...culprit.frame, line: 0 }) };
+  return [{ cause: 'neighbour', text, culprit: who, ms, node: culprit?.node, blocker }];
 }
 
 module.exports = { neighbours, ownCode };

@@ -1,6 +1,8 @@
 // The verdict on time in which a record waited.
 
 const { describeFrame, frameParser, parseFrame } = require('../../format/frames');
+const { isDriver } = require('../../format/packages');
+const { culpritAmong } = require('../culprit');
 const { formatCount } = require('../wording');
 const { waitAt } = require('../waits');
 const {
@@ -11,7 +13,7 @@ const {
   describeSite,
   phraseOf,
 } = require('./places');
-const { share, sum } = require('./words');
+const { describeCulprit, percent, share, sum } = require('./words');
 
 /** @import { Await, Header } from '../../index' */
 /** @import { Stacks, Suspect } from '../culprit' */
@@ -81,6 +83,7 @@ function atAwaits(header, awaits, stacks, ms, callingMs) {
   const rest = ms - sum(named);
   if (rest >= header.ms / 4)
     text += `, and ${Math.round(rest)} ms ${sum(awaits) - sum(named) > rest / 2 ? 'elsewhere' : 'for something unknown'}`;
+  const holder = header.holders?.[0];
   const holders = first.what?.startsWith('pool')
     ? describePools(header.holders)
     : (header.holders ?? [])
@@ -90,13 +93,18 @@ function atAwaits(header, awaits, stacks, ms, callingMs) {
     ...causeOf(first),
     text: [text, ...holders].join('; '),
     ms: ms + callingMs,
+    blocker: holder && { label: holder.label, what: holder.waiting },
     node: nodeOf(stacks, first),
   };
 }
 
+/** Whether a function is a driver's or Node's. @param {import('../../format/frames').Frame} frame */
+const isPlumbing = (frame) =>
+  frame.kind === 'node' || (frame.kind !== 'own' && isDriver(frame.package));
+
 /**
- * Of a request's own stacks, those that make the calls of a loop or read their replies: in the
- * packages that the waiting function calls, or under no function of the application's.
+ * Of a request's own stacks, those that make the calls of a loop or read their replies: a driver's work
+ * or Node's, under the waiting function or under nobody's.
  * @param {Header} header @param {Stacks} stacks @param {Suspect[]} own
  */
 function callingWork(header, { tree }, own) {
@@ -105,10 +113,37 @@ function callingWork(header, { tree }, own) {
   const frameOf = frameParser(tree);
   const site = loop.site ? parseFrame(loop.site) : undefined;
   return own.filter(({ blamed, callee }) => {
-    const { kind, name, file } = frameOf(tree.frame[blamed]);
-    const callsOut = callee !== 0 && frameOf(tree.frame[callee]).kind !== 'native';
-    return kind !== 'own' || (callsOut && name === site?.name && file === site.file);
+    const frame = frameOf(tree.frame[blamed]);
+    if (!frame.file || isPlumbing(frame)) return true;
+    return (
+      isPlumbing(frameOf(tree.frame[callee])) &&
+      frame.name === site?.name &&
+      frame.file === site.file
+    );
   });
+}
+
+/**
+ * The verdict on a request that a driver or Node kept busy with none of the application's functions on
+ * the stack. The call that it was for says where to look.
+ * @param {Header} header @param {Stacks} stacks @param {Suspect[]} own @returns {Verdict | undefined}
+ */
+function onBehalf(header, stacks, own) {
+  const frameOf = frameParser(stacks.tree);
+  const plumbing = own.filter(({ blamed }) => isPlumbing(frameOf(stacks.tree.frame[blamed])));
+  const call = awaitsOf(header).find(
+    ({ what }) => what && !/^(?:pool|timer|client|dns)/.test(what),
+  );
+  const inner = culpritAmong(stacks, plumbing);
+  if (!call?.what || !inner || sum(plumbing) <= sum(own) / 2) return undefined;
+  const where = call.site ? ` for ${describeSite(call.site)}` : '';
+  return {
+    cause: 'code',
+    text: `${percent(sum(plumbing), header)} handling the data of ${phraseOf(call.what)}${where}, led by ${describeCulprit(inner, header)}`,
+    culprit: `the data of ${culpritOf(call)}`,
+    ms: sum(own),
+    node: inner.node,
+  };
 }
 
 /** @param {Header} header */
@@ -171,4 +206,4 @@ function waiting(header, stacks, ms, callingMs) {
   return { cause: 'upstream', text: `waited ${calls}${whose}`, culprit: targets[0].target, ms };
 }
 
-module.exports = { callingWork, causeOf, waiting };
+module.exports = { callingWork, causeOf, onBehalf, waiting };

@@ -9,6 +9,15 @@ const LEAST_UNOPTIMIZED_MS = 100;
 const COLD_MS = 60_000;
 const COLD_REQUESTS = 10;
 
+/** What time in these modules of Node's goes into, since their functions' names do not say. */
+const ACTIVITIES = new Map([
+  ['tls', 'TLS set-up'],
+  ['readline', 'reading lines'],
+  ['modules', 'loading modules'],
+  ['streams', 'streams'],
+  ['undici', 'fetch'],
+]);
+
 /** @param {{ ms: number }[]} items */
 const sum = (items) => items.reduce((total, item) => total + item.ms, 0);
 
@@ -23,9 +32,14 @@ function share(ms, header, what) {
 }
 
 /** @param {import('../culprit').Culprit} culprit @param {Header} header */
-function describeCulprit({ text, frame, callee, line, ms, unoptimizedMs }, header) {
+function describeCulprit(
+  { text, frame, within, callee, module = '', line, ms, unoptimizedMs },
+  header,
+) {
   let words = describeFrame({ ...frame, line: line ?? frame.line });
+  if (within) words += `, inside ${within.name}`;
   if (callee) words += `, calling ${callee.name}${callee.package ? ` of ${callee.package}` : ''}`;
+  if (ACTIVITIES.has(module)) words += ` (${ACTIVITIES.get(module)})`;
   const deopts = (header.deopts ?? []).filter((deopt) => deopt.frame === text);
   const count = deopts.reduce((total, deopt) => total + deopt.count, 0);
   const unoptimized = unoptimizedMs >= Math.max(ms * MOSTLY, LEAST_UNOPTIMIZED_MS);

@@ -10,6 +10,9 @@ const STREAMED = /^text\/event-stream/i;
 /** @import { Labels } from '../requests/labels' */
 /** @import { Ending } from '../requests/work' */
 
+/** getHeader() misses what was given to writeHead(), but the text that was sent has it all. @param {any} response @returns {string | undefined} */
+const headOf = (response) => response?._header;
+
 /** @template {import('node:stream').Readable} Incoming @template Outgoing */
 class Request extends Work {
   /**
@@ -94,9 +97,8 @@ class Http1Request extends Request {
     return starved ? CLIENT.upload : undefined;
   }
 
-  /** getHeader() misses what was given to writeHead(), but the text that was sent has it all. */
   isStream() {
-    const sent = /** @type {{ _header?: string } | null} */ (this.outgoing)?._header;
+    const sent = headOf(this.outgoing);
     if (typeof sent === 'string')
       return /^HTTP\/1\.1 101 |\ncontent-type: *text\/event-stream/i.test(sent);
     return STREAMED.test(String(this.outgoing?.getHeader('content-type')));
@@ -108,7 +110,11 @@ class Http1Request extends Request {
     const sent =
       this.outgoing?.headersSent && (this.outgoing.socket || this.outgoing.writableFinished);
     const status = sent || ending === 'done' ? this.outgoing?.statusCode : undefined;
-    return this.describe(this.incoming?.headers ?? {}, status, ending);
+    const length = /\ncontent-length: *(\d{1,15})\r/i.exec(headOf(this.outgoing) ?? '')?.[1];
+    return {
+      ...this.describe(this.incoming?.headers ?? {}, status, ending),
+      bytes: length && this.method !== 'HEAD' ? Number(length) : undefined,
+    };
   }
 }
 
@@ -151,9 +157,13 @@ class Http2Request extends Request {
 
   isStream() {
     if (this.isGrpc) return this.messages.out > 1 || this.messages.in > 1;
+    return this.method === 'CONNECT' || STREAMED.test(String(this.#sent('content-type')));
+  }
+
+  /** @param {string} header */
+  #sent(header) {
     const sent = Object.entries(this.incoming?.sentHeaders ?? {});
-    const type = sent.find(([name]) => name.toLowerCase() === 'content-type')?.[1];
-    return this.method === 'CONNECT' || STREAMED.test(String(type));
+    return sent.find(([name]) => name.toLowerCase() === header)?.[1];
   }
 
   /** @param {Ending} ending */
@@ -162,6 +172,7 @@ class Http2Request extends Request {
     return {
       ...this.describe(this.#headers, status || undefined, ending),
       grpcStatus: this.#grpcStatus(),
+      bytes: Number(this.#sent('content-length')) || undefined,
     };
   }
 

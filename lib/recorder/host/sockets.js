@@ -8,6 +8,7 @@ const { executionAsyncId } = require('node:async_hooks');
 const { Socket } = require('node:net');
 const { now } = require('../clock');
 const { nearestOpen } = require('../requests/family');
+const { Wait } = require('../requests/waits/call');
 const { describeExchange, noteSent } = require('../requests/waits/wire');
 
 /** @import { Call, Kind } from '../requests/waits/call' */
@@ -89,6 +90,8 @@ class Sockets {
   /** Gives each of a socket's reads to the call at the head of a line, or with no line goes by the writes again. @param {object} socket @param {Conversation['line']} line */
   serve(socket, line) {
     const conversation = this.#conversationOf(socket);
+    // The driver's own stamp stands for it.
+    if (conversation.call?.isOpen) Wait.of(conversation.call).count = 0;
     if (conversation.call) conversation.call.ended = true;
     conversation.untap?.();
     conversation.serves = conversation.call = conversation.untap = conversation.handle = undefined;

@@ -14,6 +14,7 @@ const MAX_GROUPS = 20;
 /** Working out this many rows blocks the loop for a few milliseconds. The rest keep those that the sweeps gave them. */
 const MAX_FRESH_ROWS = 100;
 const UNNAMED = '(other)';
+/** @type {Place} */
 const NOWHERE = { label: UNNAMED };
 
 /** @param {Place} place */

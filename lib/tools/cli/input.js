@@ -4,6 +4,7 @@ const v8 = require('node:v8');
 const { InvalidArgumentError } = require('commander');
 const { describeMatch, findId, idIn } = require('../../analysis/requests');
 const { CAUSES } = require('../../analysis/verdict');
+const { isPattern } = require('../../format/packages');
 const reader = require('../reader');
 const { InputError, NoMatchError } = require('../reader/errors');
 const { clearProgress, showProgress, warn } = require('./terminal');
@@ -33,6 +34,7 @@ const several =
 
 const triggers = several((name) => TRIGGERS.includes(name), `Triggers are ${TRIGGERS.join(', ')}.`);
 const causes = several((name) => CAUSES.includes(name), `Causes are ${CAUSES.join(', ')}.`);
+const packages = several(isPattern, 'Give the name of a package, or how such names begin and *.');
 const statuses = several(
   (name) => /^([1-9](\d\d|xx)|aborted)$/.test(name),
   'A status is a code such as 503, a class such as 5xx, or aborted.',
@@ -62,6 +64,11 @@ function addInputOptions(command) {
   return command
     .argument('[files...]', 'logs or profiles, or - for standard input (default: windowprof.log)')
     .option('--source-maps [dir]', 'show original sources, from maps beside the scripts or in dir')
+    .option(
+      '--own <pattern>',
+      "a package that counts as the application's, such as @acme/*",
+      packages,
+    )
     .optionsGroup('Filters:')
     .option('--id <id>', 'a record, trace or request id, or a traceparent', ids)
     .option('--label <pattern>', 'records whose label has this text or expression', repeatable)

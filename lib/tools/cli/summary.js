@@ -53,7 +53,7 @@ function span(from, to, dated) {
 /** As many of a problem's routes as fit on the line, and one at least. @param {Problem} problem */
 function whoWaited({ requests, records, routes, labels }) {
   const width = (process.stdout.columns || 100) - INDENT.length - ', and 99 more'.length;
-  const items = requests > 0 ? routes.map(describeRoute) : labels;
+  const items = requests > 0 ? routes.filter(({ heldUp }) => !heldUp).map(describeRoute) : labels;
   const count =
     requests > 0 ? counted(requests, 'request') : `${counted(records, 'record')}, no slow request`;
   let line = items.length > 0 ? `${count}  ${items[0]}` : count;
@@ -75,6 +75,7 @@ function exampleCommand({ exampleId, exampleFile = '' }, files, flags) {
   const words = ['windowprof', 'tail', source, '--no-follow', '--id', exampleId];
   if (flags.sourceMaps) words.push('--source-maps');
   if (typeof flags.sourceMaps === 'string') words.push(flags.sourceMaps);
+  for (const pattern of flags.own ?? []) words.push('--own', pattern);
   return words.map(quoted).join(' ');
 }
 
@@ -170,7 +171,9 @@ async function summary(given, flags) {
 
   const ranking = problems.finish();
   if (flags.cause)
-    ranking.problems = ranking.problems.filter(({ cause }) => flags.cause.includes(cause));
+    ranking.problems = ranking.problems.filter((problem) =>
+      [problem, ...problem.routes].some(({ cause }) => flags.cause.includes(cause)),
+    );
   if (ranking.problems.length === 0 && choosesRecords(flags)) {
     throw new NoMatchError('no problem matches the filters');
   }

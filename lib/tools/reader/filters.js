@@ -85,7 +85,9 @@ function leavesGaps({ id, minMs, cause, status, include }) {
  * @returns {Event[]}
  */
 function eventsOf(header, withLimited) {
-  const { trigger, ms, http, also = [], folded = [] } = header;
+  const { trigger, http, also = [], continued = [] } = header;
+  const ms = header.ms + (header.afterMs ?? 0);
+  const folded = [...(header.folded ?? []), ...continued];
   /** @type {Event[]} */
   const events = [{ trigger, label: header.label, ms, ids: [http?.traceId, http?.requestId] }];
   if (labelOf(header) !== header.label) events.push({ ...events[0], label: labelOf(header) });

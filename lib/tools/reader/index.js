@@ -8,7 +8,7 @@ const { distinctFiles } = require('./files');
 const { choosesRecords, recordFilter, stackFilter } = require('./filters');
 const { counted, describeLost } = require('../../analysis/wording');
 const { LogParser } = require('./log');
-const { frameParser } = require('../../format/frames');
+const { adoptOwn, frameParser } = require('../../format/frames');
 const { Once } = require('../../analysis/once');
 const { addLost } = require('../../analysis/requests');
 const { readAllocations } = require('./allocations');
@@ -38,7 +38,11 @@ function refining(options, onEntry) {
   const map = sourceMapper(sourceMaps, onWarning);
   const filter = stackFilter(options);
   return (raw) => {
-    const entry = filter(map(raw));
+    const mapped = map(raw);
+    const { header, tree } = mapped;
+    if (header && options.own) header.own = [...new Set([...(header.own ?? []), ...options.own])];
+    adoptOwn(tree, header?.own ?? options.own);
+    const entry = filter(mapped);
     if (entry.nodes.length > 0 || (entry.header && !options.include)) onEntry(entry);
   };
 }

@@ -61,6 +61,8 @@ export interface Filters {
 export interface ReadOptions extends Filters {
   /** `true` for maps beside or inside the scripts, or a folder to look in first. */
   sourceMaps?: boolean | string;
+  /** More packages that count as the application's. */
+  own?: string[];
   /**
    * Refuse a file that has stacks but no records. Each record then stands alone: the tree is
    * replaced from time to time, so that memory does not grow with the log.

@@ -50,6 +50,8 @@ class StackTree {
   frame = new Uint32Array(256);
   /** The number of nodes, with node 0. */
   size = 1;
+  /** The packages that count as the application's in any of its entries. @type {string[] | undefined} */
+  own;
 
   #handle;
 

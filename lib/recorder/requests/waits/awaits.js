@@ -67,7 +67,9 @@ class Awaits {
     const work = this.#owners.current();
     const family = work?.family;
     if (!work || !family || !this.#wanting.has(family)) return;
-    if (awaited && family.awaitsHeard) this.#calls.stamp(AWAIT, undefined).promise = awaited;
+    // A subclass may settle by means of its own, and look pending for ever.
+    if (family.awaitsHeard && awaited?.constructor === Promise)
+      this.#calls.stamp(AWAIT, undefined).promise = awaited;
     const { unnamed } = family;
     if (!unnamed || !this.#hook.isInJob() || unnamed.call?.isOpen) return;
     const stack = this.#stacks.ofResumed(family);

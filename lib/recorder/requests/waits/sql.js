@@ -1,13 +1,15 @@
 // A statement's verb and table, such as `SELECT orders`, and nothing else of its text.
 //
 // The verb comes from a list. The table is a name in the one place where that verb has its table,
-// outside all brackets, literals and comments. Reading stops at anything whose end depends on the
+// outside literals, comments and all brackets but those of a subquery in that place.
+// Reading stops at anything whose end depends on the
 // server's settings, such as a backslash in a literal, and what was found until then is the answer.
 
 /** @typedef {'postgres' | 'mysql'} Dialect */
-/** A word, a quoted name, or a mark. Every literal is the mark `?`. @typedef {{ text: string, quoted?: boolean }} Token */
+/** A word, a quoted name, or a mark. Every literal is the mark `?`, and `(` has the text after it. @typedef {{ text: string, quoted?: boolean, rest?: string }} Token */
 
 const MAX_READ = 16_384;
+const MAX_SUBQUERIES = 4;
 const NAME = /^[\p{L}_][\p{L}\p{N}_$]{0,63}$/u;
 
 /** The word that comes before each verb's table. With none, the table follows the verb. */
@@ -73,7 +75,8 @@ function* tokensOf(sql, dialect) {
     at = pattern.lastIndex;
     if (mark === '' || (at === MAX_READ && sql.length > MAX_READ)) return;
     if (blank) continue;
-    if (depth === 0)
+    if (depth === 0 && mark === '(') yield { text: mark, rest: sql.slice(at) };
+    else if (depth === 0)
       yield quoted ? { text: quoted.slice(1, -1), quoted: true } : { text: word ?? mark ?? '?' };
     if (mark === '(') depth++;
     if (mark === ')' && --depth < 0) return;
@@ -97,12 +100,14 @@ function seek(tokens, wanted, passed) {
   }
 }
 
-/** @param {Iterator<Token, undefined>} tokens @param {string} verb */
-function tableOf(tokens, verb) {
+/** @param {Iterator<Token, undefined>} tokens @param {string} verb @param {(sql: string) => string} ofSubquery */
+function tableOf(tokens, verb, ofSubquery) {
   const before = BEFORE_TABLE.get(verb);
   if (before && seek(tokens, (word) => word === before || ENDS.has(word)) !== before) return '';
   let token = tokens.next().value;
   while (MODIFIERS.has(keywordOf(token))) token = tokens.next().value;
+  if (token?.rest && verb === 'SELECT')
+    return /^SELECT (.+)/.exec(ofSubquery(token.rest))?.[1] ?? '';
 
   const parts = [];
   for (; token && NAME.test(token.text) && parts.length < 3; token = tokens.next().value) {
@@ -116,8 +121,8 @@ function tableOf(tokens, verb) {
 }
 
 /** Returns '' if not even the verb is known. @param {unknown} sql @param {Dialect} dialect */
-function describeSql(sql, dialect) {
-  if (typeof sql !== 'string') return '';
+function describeSql(sql, dialect, depth = 0) {
+  if (typeof sql !== 'string' || depth > MAX_SUBQUERIES) return '';
   const tokens = tokensOf(sql, dialect);
   let verb = keywordOf(tokens.next().value);
   /** The words before the main query, which include the names of its subqueries. Those are no tables. */
@@ -128,7 +133,7 @@ function describeSql(sql, dialect) {
     if (verb === ';') return 'WITH';
   }
   if (!BEFORE_TABLE.has(verb)) return OTHER_VERBS.has(verb) ? verb : '';
-  const table = tableOf(tokens, verb);
+  const table = tableOf(tokens, verb, (inner) => describeSql(inner, dialect, depth + 1));
   return table && !passed.has(table.toUpperCase()) ? `${verb} ${table}` : verb;
 }
 

@@ -89,8 +89,15 @@ function withAwaits(path, awaits, { since, until }) {
     );
   return [...path, undefined].flatMap((step, i) => {
     const [from, to] = [path[i - 1]?.until ?? since, step?.from ?? until];
-    const wait = to - from > SWEEP_MS ? during(from, to, 0.5) : undefined;
-    if (step && !named.has(step.wait.what)) step.stack = during(step.from, step.until, 0.75)?.stack;
+    const wait = to - from > 2 * SWEEP_MS ? during(from, to, 0.5) : undefined;
+    // Around the rounds of a loop, only an outer function's `await` lasts long enough to be seen.
+    if (
+      step &&
+      step.wait.count === 1 &&
+      step.until - step.from > SWEEP_MS &&
+      !named.has(step.wait.what)
+    )
+      step.stack = during(step.from, step.until, 0.75)?.stack;
     const gap = wait && {
       wait,
       from: Math.max(from, wait.from),
@@ -139,27 +146,30 @@ function pathOf(ended, open, outcome) {
   return { path: withAwaits(path, withRole('await'), outcome), waits };
 }
 
+/** The function that nearly all of these are in, if there is one. @param {Stack[]} stacks */
+function usualOf(stacks) {
+  const usual = stacks[stacks.length >> 1];
+  const alike = stacks.filter(({ steps }) => steps[0].frame === usual.steps[0].frame);
+  return alike.length >= stacks.length * 0.75 ? usual : undefined;
+}
+
 /**
  * @param {Wait[]} ended @param {Wait[]} open @param {Outcome} outcome
  * @param {(what: string) => Stack | undefined} lend Where the label's other requests wait for this.
  */
 function storyOf(ended, open, outcome, lend) {
   const { path, waits } = pathOf(ended, open, outcome);
-  /** The one function that this request was seen to wait for each thing in, or null. @type {Map<string | undefined, Stack | null>} */
-  const own = new Map();
+  /** Where this request was seen to wait for each thing. @type {Map<string | undefined, Stack[]>} */
+  const seen = new Map();
   for (const { what, stack } of [
     ...waits,
-    ...path.map(({ wait, stack }) => ({ what: wait.what, stack })),
+    ...path.map((step) => step.wait.with({ chain: step.stack })),
   ])
-    if (stack)
-      own.set(
-        what,
-        !own.has(what) || own.get(what)?.steps[0].frame === stack.steps[0].frame ? stack : null,
-      );
+    if (stack) (seen.get(what) ?? seen.set(what, []).get(what))?.push(stack);
+  const own = new Map(Array.from(seen, ([what, stacks]) => [what, usualOf(stacks)]));
   /** @param {string | undefined} what @param {Stack} [known] */
   const stackOf = (what, known) =>
-    known ??
-    (what === undefined ? undefined : own.has(what) ? (own.get(what) ?? undefined) : lend(what));
+    known ?? (what === undefined ? undefined : own.has(what) ? own.get(what) : lend(what));
 
   /** @type {Map<string, Place & { ms: number, wait: Wait, stack?: Stack }>} */
   const places = new Map();
