@@ -45,10 +45,7 @@ class Side {
   /** @param {{ gaps?: boolean }} [options] As for RequestCounter. */
   constructor(options) {
     this.#counter = new RequestCounter(({ label, ms, relation }) => {
-      // Only what add() has not repeated: the rate-limited, and what finish() finds in the totals.
-      if (relation === 'limit' || (this.#finished && relation === 'alike')) {
-        this.#group('slow', label).limitedMs += ms;
-      }
+      if (relation === 'limit') this.#group('slow', label).limitedMs += ms;
     }, options);
   }
 

@@ -1,10 +1,8 @@
 // Counts each slow request of a log once, and finds each label's traffic, whatever the order of the
 // records.
 
-const { Growth } = require('./growth');
 const { requestsOf } = require('./requests');
 const { splitId } = require('../format/ids');
-const { UNKNOWN_LABEL } = require('../format/upgrade');
 
 /** @import { Header, Route } from '../index' */
 /** @import { Batch } from './requests' */
@@ -22,13 +20,9 @@ class Series {
   first;
   /** And its latest. @type {Route | undefined} */
   last;
-  /** Its earliest record with totals and no `folded`, and how many triggers that leaves unnamed. */
-  opening = { number: Infinity, unnamed: 0 };
 
-  /** @param {number} index Among all. @param {{ fromStart: boolean }} run @param {string} label */
-  constructor(index, run, label) {
-    this.index = index;
-    this.run = run;
+  /** @param {string} label */
+  constructor(label) {
     this.label = label;
   }
 
@@ -60,7 +54,6 @@ class Series {
 /**
  * @template T
  * @typedef {object} Run What one `start()` wrote.
- * @property {boolean} fromStart Its first record was seen.
  * @property {T[]} targets By the number in a record's id, for `like`.
  * @property {Map<string, Series>} labels
  */
@@ -78,9 +71,6 @@ class RequestCounter {
   #runs = new Map();
   /** @type {Series[]} */
   #allSeries = [];
-  #growth = new Growth();
-  /** The numbers that targets go by in #growth. @type {Map<T, number>} */
-  #targetNumbers = new Map();
   /** Batches that are like a record that has not been seen yet. @type {{ batch: Batch, at: number }[]} */
   #unplaced = [];
   /** @type {Map<string, number>} */
@@ -108,44 +98,14 @@ class RequestCounter {
     const { route, label, folded } = header;
     const batches = requestsOf(header);
     const at = Date.parse(header.start);
-    // With neither key, a slow record is from a run that has no totals to look up later.
-    if (header.trigger === 'slow' && !route && !folded) {
-      this.estimated ||= batches.length > 1;
-      for (const batch of batches) this.#count(this.#run(''), batch, target, at);
-      return;
-    }
-
-    const run = this.#run(name);
-    if (number === 1) run.fromStart = true;
+    // A slow record with no `folded` is from a release that had no exact counts, and no totals.
+    const run = this.#run(header.trigger === 'slow' && !folded && !route ? '' : name);
+    this.estimated ||= batches.some(
+      ({ estimated, relation }) => estimated || relation === 'overlap',
+    );
     if (route && label !== undefined) this.#series(run, label).see(route);
-    if (folded) {
-      if (number > 0) run.targets[number] = target;
-      for (const batch of batches) this.#count(run, batch, target, at);
-      return;
-    }
-
-    const unnamed = batches.find((batch) => batch.estimated)?.requests ?? 0;
-    // Its own request comes last, since the totals that go with that hold the others too.
-    for (const batch of batches.reverse()) {
-      if (batch.estimated && route && !this.#gaps) continue;
-      this.estimated ||= batch.estimated === true;
-      this.#count(run, batch, target, at);
-      if (this.#gaps || batch.label === UNKNOWN_LABEL) continue;
-      const series = this.#series(run, batch.label);
-      const totals = batch.relation === 'own' ? route : undefined;
-      if (totals && number < series.opening.number) series.opening = { number, unnamed };
-      if (!this.#targetNumbers.has(target))
-        this.#targetNumbers.set(target, this.#targetNumbers.size);
-      this.#growth.add({
-        series: series.index,
-        number,
-        at,
-        target: this.#targetNumbers.get(target) ?? 0,
-        requests: batch.requests,
-        ms: batch.ms,
-        route: totals,
-      });
-    }
+    if (folded && number > 0) run.targets[number] = target;
+    for (const batch of batches) this.#count(run, batch, target, at);
   }
 
   /** Call it once, after the last record. */
@@ -154,7 +114,6 @@ class RequestCounter {
       const target = this.#targetLike(batch);
       if (target !== undefined || !this.#gaps) this.#onBatch(batch, target, at);
     }
-    this.#countGrowth();
 
     /** @type {Map<string, { traffic: number, counted: number, withoutTotals: number }>} */
     const labels = new Map();
@@ -186,24 +145,6 @@ class RequestCounter {
     return this.#guessed.has(label) ? undefined : this.#traffic.get(label);
   }
 
-  #countGrowth() {
-    const targets = [...this.#targetNumbers.keys()];
-    for (const grown of this.#growth.unnamed()) {
-      const series = this.#allSeries[grown.series];
-      // Unless the log holds the run's beginning, its first totals include what came before it.
-      const most = grown.opens && !series.run.fromStart ? series.opening.unnamed : Infinity;
-      const requests = Math.min(grown.requests, most);
-      if (requests === 0) continue;
-      const ms = Math.round((grown.ms * requests) / grown.requests);
-      series.counted += requests;
-      this.#onBatch(
-        { label: series.label, requests, ms, relation: 'alike' },
-        targets[grown.target],
-        grown.at,
-      );
-    }
-  }
-
   /** @param {Run<T>} run @param {Batch} batch @param {T} target @param {number} at */
   #count(run, batch, target, at) {
     const series = this.#series(run, batch.label);
@@ -226,7 +167,7 @@ class RequestCounter {
 
   /** @param {string} name */
   #run(name) {
-    const run = this.#runs.get(name) ?? { fromStart: false, targets: [], labels: new Map() };
+    const run = this.#runs.get(name) ?? { targets: [], labels: new Map() };
     this.#runs.set(name, run);
     return run;
   }
@@ -235,7 +176,7 @@ class RequestCounter {
   #series(run, label) {
     let series = run.labels.get(label);
     if (!series) {
-      series = new Series(this.#allSeries.length, run, label);
+      series = new Series(label);
       this.#allSeries.push(series);
       run.labels.set(label, series);
     }

@@ -1,4 +1,4 @@
-// A hang is logged in parts while it lasts. This joins them into the one incident that they were.
+// A hang or a stuck request is logged in parts while it lasts. This joins them into the one incident that they were.
 
 /** @import { Header } from '../index' */
 
@@ -24,22 +24,35 @@ const turnOf = (header) => `${runOf(header)} ${header.turn}`;
 const isOfHang = ({ trigger, ms, turnMs = 0 }) => trigger === 'hang' || turnMs > ms + 1;
 
 /**
- * Groups the records of each turn, in time order. Any other record is a group of one.
+ * Groups the records of each turn and of each stuck request, in time order. Any other record is a group of one.
  * @param {RecordEntry[]} records
  * @returns {RecordEntry[][]}
  */
 function groupByTurn(records) {
   /** @type {Map<string | RecordEntry, RecordEntry[]>} */
   const groups = new Map();
+  /** The first parts of stuck requests, by run and label. @type {Map<string, RecordEntry[]>} */
+  const stuck = new Map();
   for (const record of records) {
-    const { turn, turnMs } = record.header;
-    const key = turn === undefined || turnMs === undefined ? record : turnOf(record.header);
+    const { turn, turnMs, trigger, label, since, afterMs, open, http } = record.header;
+    const series = `${runOf(record.header)} ${label}`;
+    const isFirst = trigger === 'slow' && !afterMs && (open || http?.open);
+    if (isFirst) stuck.set(series, [...(stuck.get(series) ?? []), record]);
+    const first =
+      afterMs &&
+      stuck.get(series)?.find(({ header }) => Math.abs(header.since - (since - afterMs)) <= 2);
+    const key =
+      first || (turn === undefined || turnMs === undefined ? record : turnOf(record.header));
     const group = groups.get(key) ?? [];
     groups.set(key, group);
     group.push(record);
   }
   return [...groups.values()].map((parts) =>
-    parts.sort((a, b) => (a.header.turnMs ?? 0) - (b.header.turnMs ?? 0)),
+    parts.sort(
+      (a, b) =>
+        (a.header.afterMs ?? 0) - (b.header.afterMs ?? 0) ||
+        (a.header.turnMs ?? 0) - (b.header.turnMs ?? 0),
+    ),
   );
 }
 
@@ -51,6 +64,18 @@ function sumByLabel(items) {
   const sums = new Map();
   for (const { label, ms } of items) sums.set(label, (sums.get(label) ?? 0) + ms);
   return [...sums].map(([label, ms]) => ({ label, ms })).sort((a, b) => b.ms - a.ms);
+}
+
+/** A wait that went on through several parts is one, which came out as the last says. @param {Header[]} parts */
+function joinAwaits(parts) {
+  /** @type {Map<string, import('../index').Await>} */
+  const sums = new Map();
+  for (const wait of parts.flatMap(({ awaits = [] }) => awaits)) {
+    const key = `${wait.what} ${wait.site}`;
+    const { ms = 0, count = 0, pending = false } = sums.get(key) ?? {};
+    sums.set(key, { ...wait, ms: ms + wait.ms, count: count + wait.count - Number(pending) });
+  }
+  return [...sums.values()].sort((a, b) => b.ms - a.ms);
 }
 
 /**
@@ -68,7 +93,16 @@ function joinHeaders(parts) {
     spent[key] = sum((part) => part.spent?.[key]);
   }
   /** @type {Header} */
-  const header = { ...last, trigger: 'hang', start, since, ms: sum(({ ms }) => ms), spent };
+  const header = {
+    ...last,
+    trigger: last.afterMs ? 'slow' : 'hang',
+    afterMs: undefined,
+    start,
+    since,
+    ms: sum(({ ms }) => ms),
+    spent,
+  };
+  if (last.awaits) header.awaits = joinAwaits(parts);
   if (parts.some(({ blame }) => blame)) {
     const others = sumByLabel(parts.flatMap(({ blame }) => blame?.others ?? []));
     header.blame = { own: sum(({ blame }) => blame?.own), others };

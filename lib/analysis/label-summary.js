@@ -1,6 +1,8 @@
 // Each label's records and slow requests, added up.
 
+const { splitId } = require('../format/ids');
 const { RequestCounter } = require('./counter');
+const { isOfHang } = require('./hangs');
 const { isMoment, labelOrTrigger } = require('./label');
 
 /** @import { Header } from '../index' */
@@ -9,7 +11,7 @@ const { isMoment, labelOrTrigger } = require('./label');
  * A label whose requests were all folded into other labels' records has a `count` of 0.
  * @typedef {object} LabelSummary
  * @property {string} label
- * @property {number} count Its records. The next four are about them.
+ * @property {number} count Its records, with the parts of one request or hang as one. The next four are about them.
  * @property {number} medianMs
  * @property {number} worstMs
  * @property {string} worstId With no record, one that counts its requests.
@@ -20,6 +22,10 @@ const { isMoment, labelOrTrigger } = require('./label');
  * @property {number} requests Its slow requests, in whichever record they are counted.
  * @property {number} waitedMs Their lengths, added up.
  */
+
+/** The parts of one thing agree on its start to within this. */
+const SLACK_MS = 50;
+const MOST_UNFINISHED = 100;
 
 /** @typedef {Map<string, { ms: number, count: number }>} Weighed */
 
@@ -47,6 +53,8 @@ class Group {
   worstMs = 0;
   /** @type {number[]} */
   lengths = [];
+  /** The latest that may have a further part. @type {{ run: string, since: number, index: number }[]} */
+  unfinished = [];
   /** @type {Weighed} */
   culprits = new Map();
   /** @type {Weighed} */
@@ -73,13 +81,23 @@ class LabelSummaries {
   /** @param {{ header: Header, cause: string, culprit: string }} record With its verdict's fields. */
   add({ header, cause, culprit }) {
     const { id } = header;
-    const ms = isMoment(header) ? 0 : header.ms;
+    const isHang = header.trigger !== 'slow' && isOfHang(header);
+    const soFar = isHang ? (header.turnMs ?? header.ms) : header.ms + (header.afterMs ?? 0);
+    const ms = isMoment(header) ? 0 : soFar;
     this.#latestId = id;
     this.#counter.add(header, true);
     if (header.trigger === 'counts') return;
     const group = this.#group(labelOrTrigger(header));
-    group.lengths.push(ms);
-    weigh(group.culprits, culprit, ms);
+    const [{ run }, since] = [splitId(id), header.since + header.ms - ms];
+    const mayGoOn = isHang || header.afterMs || (header.turnMs ?? 0) > ms / 2;
+    const earlier =
+      mayGoOn &&
+      group.unfinished.find((part) => part.run === run && Math.abs(part.since - since) < SLACK_MS);
+    const index = earlier ? earlier.index : group.lengths.length;
+    group.lengths[index] = Math.max(group.lengths[index] ?? 0, ms);
+    if (!earlier && (isHang || header.open || header.http?.open))
+      group.unfinished = [{ run, since, index }, ...group.unfinished.slice(0, MOST_UNFINISHED)];
+    if (!earlier) weigh(group.culprits, culprit, ms);
     weigh(group.causes, cause, ms);
     if (ms >= group.worstMs) Object.assign(group, { worstMs: ms, worstId: id });
   }

@@ -1,9 +1,11 @@
 // A record's `lines` and `tiers`, by the function that each is about.
 
 const { ownFrames } = require('./culprit');
+const { blockerAt } = require('./delays');
 
 /** @import { Tier } from '../index' */
-/** @typedef {{ lines: [frame: string, line: number, ms: number][], tiers: [frame: string, tier: Tier, ms: number][] }} Leaves */
+/** @typedef {{ lines: Leaf<number>[], tiers: Leaf<Tier>[] }} Leaves */
+/** @template Key @typedef {[frame: string, key: Key, ms: number, isBlocker?: boolean]} Leaf */
 
 /**
  * @param {import('./culprit').Stacks} stacks
@@ -17,18 +19,20 @@ function leavesByFunction({ tree, nodes, weights, lines = [], tiers = [] }, coun
       tree.frames[ownFrames(tree, nodes[stack])[0] ?? 0],
       line,
       ms * share(stack),
+      blockerAt(tree, nodes[stack]) !== '',
     ]),
     tiers: tiers.map(([stack, tier, ms]) => [
       tree.frames[tree.frame[nodes[stack]]],
       tier,
       ms * share(stack),
+      blockerAt(tree, nodes[stack]) !== '',
     ]),
   };
 }
 
 /**
  * Adds one of those lists to sums by function, and then by line or by tier.
- * @template Key @param {Map<string, Map<Key, number>>} sums @param {[string, Key, number][]} entries
+ * @template Key @param {Map<string, Map<Key, number>>} sums @param {Leaf<Key>[]} entries
  */
 function addLeaves(sums, entries) {
   for (const [frame, key, ms] of entries) {

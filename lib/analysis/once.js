@@ -78,4 +78,4 @@ class Once {
   }
 }
 
-module.exports = { Once };
+module.exports = { Once, covered };

@@ -89,6 +89,8 @@ function problemKey(record) {
   const { header, cause } = record;
   const culprit = culpritOf(record);
   if (header.startup || wasRequested(record) || header.trigger === 'counts') return undefined;
+  // Unknown waits of different routes need have nothing in common.
+  if (cause === 'idle') return `${cause} ${culprit} ${header.label ?? header.trigger}`;
   const nameless = culprit.includes('(anonymous)');
   return `${cause} ${nameless ? culprit : culprit.replace(/(\.[cm]?[jt]sx?)(:\d+)+/g, '$1')}`;
 }
@@ -331,7 +333,9 @@ class Problems {
     const holder = tally.what?.startsWith('pool') && [...tally.blockers.values()][0]?.blocker.label;
     /** @type {Route[]} */
     const own = Array.from(tally.routes.values(), (route) =>
-      holder && route.label !== holder ? { ...route, heldUp: true } : route,
+      holder && tally.routes.has(holder) && route.label !== holder
+        ? { ...route, heldUp: true }
+        : route,
     );
     const routes = [...own, ...tally.heldUp].sort(
       (a, b) =>

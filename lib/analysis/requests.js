@@ -10,8 +10,7 @@ const { foldedOf } = require('../format/upgrade');
 /** Some slow requests of one label. @typedef {Omit<Counted, 'relation'> & { relation: Relation }} Batch */
 
 /**
- * The slow requests that a record counts: its own first, if it has one. Over a whole log, use
- * RequestCounter, which can do better for headers that have no `folded`.
+ * The slow requests that a record counts: its own first, if it has one.
  * @param {Header} header
  * @returns {Batch[]}
  */

@@ -116,7 +116,7 @@ class Tally {
 
   /** @param {Pick<Judged, 'header' | 'verdict' | 'place' | 'blocker'> & { file?: string }} record */
   offerExample({
-    header: { id, trigger, ms, afterMs = 0, clipped, holders, label },
+    header: { id, trigger, ms, clipped, holders, label },
     file,
     verdict,
     place,
@@ -128,8 +128,8 @@ class Tally {
       (clipped ? 0 : 4) +
       (place?.site ? 2 : 0) +
       (holders?.[0]?.site ? 1 : 0);
-    if ((rank - this.example.rank || ms + afterMs - this.example.ms) > 0)
-      this.example = { id, file, verdict, rank, ms: ms + afterMs };
+    if ((rank - this.example.rank || ms - this.example.ms) > 0)
+      this.example = { id, file, verdict, rank, ms };
   }
 }
 

@@ -91,6 +91,8 @@ function totals({ tree, self }, keyOf, onCall) {
   const { weight, firstChild, sibling } = linkWeighted({ tree, self });
   const frameOf = frameParser(tree);
   const textOf = oneTextForEachFunction();
+  // In the tree's order, so that every sum over it has the same text for a function.
+  for (let id = 1; id < tree.frames.length; id++) textOf(frameOf(id), tree.frames[id]);
   /** @type {Map<string, Row & { open: number }>} */
   const rows = new Map();
   /** @type {(Row & { open: number })[]} */

@@ -78,19 +78,26 @@ function organize(entries) {
   return {
     /** @type {Stacks[]} */
     stacks: [...records, ...plain],
-    /** @param {Stacks[]} pruned Those stacks, as the page is to have them. @returns {PackedLog} */
-    pack(pruned) {
+    /** @param {Stacks[]} pruned Those stacks, as the page is to have them. @param {(text: string) => string} pageText @returns {PackedLog} */
+    pack(pruned, pageText) {
       let next = 0;
+      /** @template Key @param {import('../analysis/leaves').Leaf<Key>[]} leaves @returns {import('../analysis/leaves').Leaf<Key>[]} */
+      const respelled = (leaves) => leaves.map(([frame, ...rest]) => [pageText(frame), ...rest]);
       return {
         sources: [...new Set(entries.map(({ file }) => file))].map((file) => path.basename(file)),
         unit: entries.some(({ unit }) => unit === 'ms') ? 'ms' : entries[0].unit,
-        records: incidents.map(({ record, parts, hang }) => ({
-          ...withBlamed(record),
-          leaves: leavesByFunction(record),
-          ...pruned[next++],
-          hang,
-          parts: parts.length > 1 ? parts.map(withBlamed) : undefined,
-        })),
+        records: incidents.map(({ record, parts, hang }) => {
+          const { blamed, ...judged } = withBlamed(record);
+          const { lines, tiers } = leavesByFunction(record);
+          return {
+            ...judged,
+            blamed: blamed && pageText(blamed),
+            leaves: { lines: respelled(lines), tiers: respelled(tiers) },
+            ...pruned[next++],
+            hang,
+            parts: parts.length > 1 ? parts.map(withBlamed) : undefined,
+          };
+        }),
         plain: pruned.slice(records.length),
       };
     },
@@ -136,7 +143,7 @@ function pack(entries, options = {}) {
   const merging = pruned.merged > 0 ? [describeMerging(pruned)] : [];
   for (const message of merging) options.onMerged?.(message);
 
-  const packed = log.pack(pruned.profiles.slice(0, log.stacks.length));
+  const packed = log.pack(pruned.profiles.slice(0, log.stacks.length), pruned.pageText);
   return {
     ...packed,
     title: title ?? packed.sources.join(', '),
@@ -145,9 +152,10 @@ function pack(entries, options = {}) {
     filters,
     notes: [...notes, ...merging],
     frames: pruned.frames,
+    own: entries[0].tree.own,
     parentGaps: pruned.parents.map((parent, node) => node - parent),
     nodeFrames: pruned.nodeFrames,
-    baseline: before?.pack(pruned.profiles.slice(log.stacks.length)),
+    baseline: before?.pack(pruned.profiles.slice(log.stacks.length), pruned.pageText),
   };
 }
 

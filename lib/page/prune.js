@@ -4,7 +4,7 @@
 // in none. So whatever records are added up in the page, a frame on show has its exact total.
 
 /** @import { Stacks } from './browser/types' */
-const { frameParser } = require('../format/frames');
+const { frameParser, parseFrame } = require('../format/frames');
 const { oneTextForEachFunction } = require('../analysis/totals');
 const { HIDDEN } = require('../analysis/timeline');
 const { Sums } = require('../tools/reader/sums');
@@ -123,11 +123,10 @@ function move(stacks, destination, indexByNode) {
 
 /**
  * Returns a function that gives a frame of `tree` its place in `frames`: one for each function.
- * @param {Tree} tree @param {string[]} frames
+ * @param {Tree} tree @param {string[]} frames @param {import('../analysis/totals').KeyOf} textOf
  */
-function frameNumberer(tree, frames) {
+function frameNumberer(tree, frames, textOf) {
   const frameOf = frameParser(tree);
-  const textOf = oneTextForEachFunction();
   /** @type {Map<string, number>} */
   const numbers = new Map();
   return (/** @type {number} */ frame) => {
@@ -157,7 +156,8 @@ function prune(tree, profiles, minWidth) {
   };
 
   const newFrames = new Uint32Array(tree.frames.length);
-  const numberFrame = frameNumberer(tree, frames);
+  const textOf = oneTextForEachFunction();
+  const numberFrame = frameNumberer(tree, frames, textOf);
   const destination = new Uint32Array(tree.size);
   const smallChildren = new Uint32Array(tree.size);
   let merged = 0;
@@ -179,7 +179,9 @@ function prune(tree, profiles, minWidth) {
 
   const scratch = new Uint32Array(parents.length);
   const moved = profiles.map((stacks) => move(stacks, destination, scratch));
-  return { frames, parents, nodeFrames, profiles: moved, merged, minWidth: least };
+  /** The page's text for a frame of the log. @param {string} text */
+  const pageText = (text) => textOf(parseFrame(text), text);
+  return { frames, pageText, parents, nodeFrames, profiles: moved, merged, minWidth: least };
 }
 
 module.exports = { prune };

@@ -11,6 +11,7 @@ const ADMIN = { email: 'admin@example.com', password: 'trial-password' };
 
 const settings = (world, port) => ({
   TELEMETRY: 'false',
+  HOME: world.dir,
   HOST: '127.0.0.1',
   PORT: port,
   PUBLIC_URL: `http://127.0.0.1:${port}`,
@@ -33,8 +34,8 @@ const TABLES = `
   insert into authors (name) select md5(n::text) from generate_series(1, 2000) n;
   insert into articles (title, body, author, written)
     select md5(n::text), repeat('text ', 40), 1 + n % 2000, now() from generate_series(1, 80000) n;
-  insert into comments (body, article, author) select md5(n::text), n, 1 + n % 2000 from generate_series(1, 20000) n;
-  insert into events (visitor) select md5(n::text) from generate_series(1, 2500000) n;
+  insert into comments (body, article, author) select md5(n::text), n, 1 + n % 2000 from generate_series(1, 40000) n;
+  insert into events (visitor) select md5(n::text) from generate_series(1, 3500000) n;
   analyze;`;
 
 const search = (server) => server.send('GET /items/events?filter[visitor][_icontains]=nobody');
@@ -82,12 +83,18 @@ module.exports = {
     },
     'deep relations': {
       stage: (server) =>
-        inTurn(3, () => server.send('GET /items/comments?limit=6000&fields=*.*.*').catch(() => {})),
+        inTurn(3, () =>
+          server.send('GET /items/comments?limit=30000&fields=*.*.*').catch(() => {}),
+        ),
       route: /GET \/items/,
       says: /nested|parent|relation|run-ast|times/i,
     },
     'a storm of logins': {
-      stage: (server) => atOnce(40, () => server.send('POST /auth/login', ADMIN).catch(() => {})),
+      async stage(server) {
+        // Or so many at once would lock the account.
+        await server.send('PATCH /settings', { auth_login_attempts: null });
+        await atOnce(40, () => server.send('POST /auth/login', ADMIN).catch(() => {}));
+      },
       route: /POST \/auth\/login/,
       says: /thread pool.* in (?:verify|login|\w*[pP]assword)/,
     },

@@ -19,7 +19,7 @@ const CLASSES = {
     { body: 'string', author: '*Author' },
     (n) => ({ body: 'text '.repeat(40), _p_author: `Author$id${n % 2000}` }),
   ],
-  Comment: [10_000, { article: '*Article' }, (n) => ({ _p_article: `Article$id${n}` })],
+  Comment: [30_000, { article: '*Article' }, (n) => ({ _p_article: `Article$id${n}` })],
   Event: [900_000, { visitor: 'string' }, (n) => ({ visitor: `visitor number ${n}` })],
   Order: [1, { note: 'string' }, () => ({ note: '' })],
 };
@@ -93,7 +93,7 @@ module.exports = {
     'deep relations': {
       stage: (server) =>
         inTurn(3, () =>
-          server.send('GET /parse/classes/Comment?limit=10000&include=article.author'),
+          server.send('GET /parse/classes/Comment?limit=30000&include=article.author'),
         ),
       route: /GET \/parse\/classes/,
       says: /include|pointer|the response was \d+ MB/i,

@@ -30,7 +30,7 @@ function catalogue() {
 
 const CUSTOMERS = `
   insert into customer ("firstName", "lastName", "emailAddress")
-    select 'first', md5(n::text), n || '@example.com' from generate_series(1, 700000) n;
+    select 'first', md5(n::text), n || '@example.com' from generate_series(1, 1600000) n;
   insert into customer_channels_channel select id, 1 from customer;
   analyze;`;
 
@@ -90,7 +90,7 @@ module.exports = {
           ),
         ),
       route: /query AllVariants/,
-      says: / in \w+|under \w+|times/,
+      says: /\d{3} (?:times|calls)|the response was/,
     },
     'deep relations': {
       stage: (server) =>
@@ -101,7 +101,7 @@ module.exports = {
           ),
         ),
       route: /query Deep/,
-      says: / in \w+|under \w+|times/,
+      says: /\d{3} (?:times|calls)|the response was/,
     },
     'a storm of logins': {
       stage: (server) => atOnce(20, () => shop(server, LOGIN)),

@@ -136,10 +136,12 @@ function onBehalf(header, stacks, own) {
   );
   const inner = culpritAmong(stacks, plumbing);
   if (!call?.what || !inner || sum(plumbing) <= sum(own) / 2) return undefined;
+  const count = awaitsOf(header).reduce((most, wait) => Math.max(most, wait.what ? wait.count : 0), 0);
+  const which = `${count > 1 ? `${formatCount(count)} calls, such as ` : ''}${phraseOf(call.what)}`;
   const where = call.site ? ` for ${describeSite(call.site)}` : '';
   return {
     cause: 'code',
-    text: `${percent(sum(plumbing), header)} handling the data of ${phraseOf(call.what)}${where}, led by ${describeCulprit(inner, header)}`,
+    text: `${percent(sum(plumbing), header)} handling the data of ${which}${where}, led by ${describeCulprit(inner, header)}`,
     culprit: `the data of ${culpritOf(call)}`,
     ms: sum(own),
     node: inner.node,

@@ -1,6 +1,6 @@
 /** @import { App, Packed, State, View } from './types' */
 const { h, fill, onKeys } = require('./dom');
-const { hasTime, zoneAt } = require('./model/query');
+const { hasTime, timesIn, zoneAt } = require('./model/query');
 const { unpack } = require('./model/report');
 const { sceneMaker } = require('./model/scene');
 const { changeState, defaultState, fromHash, toHash } = require('./model/state');
@@ -58,16 +58,23 @@ async function start() {
     scene: makeScene(fromHash(location.hash, defaults), darkSystem.matches),
     set(change, { replace, focus } = {}) {
       // Whoever is sent the address may be in another time zone.
-      const zone = change.filter !== undefined && {
-        zone: hasTime(change.filter) ? String(zoneAt(report.records)) : '',
-      };
+      const before = app.scene.state;
+      const zone = change.filter !== undefined &&
+        String(timesIn(change.filter)) !== String(timesIn(before.filter)) && {
+          zone: hasTime(change.filter) ? String(zoneAt(report.records)) : '',
+        };
       const state = changeState(app.scene.state, { ...change, ...zone });
       const hash = toHash(state, defaults);
+      const hadFocus = document.activeElement !== document.body;
       if (hash !== toHash(app.scene.state, defaults)) {
         show(state);
         history[replace || keyRepeats ? 'replaceState' : 'pushState'](null, '', hash);
       }
-      if (focus) views.find(({ element }) => element.id === focus)?.focus?.();
+      const viewOf = (/** @type {string} */ id) => views.find(({ element }) => element.id === id);
+      if (focus) viewOf(focus)?.focus?.();
+      // What had the keyboard may have been drawn anew, or taken away.
+      if (hadFocus && document.activeElement === document.body)
+        viewOf('stacks')?.focus?.({ preventScroll: true });
     },
   };
   const views = mount(app);

@@ -76,6 +76,8 @@ export interface Packed extends PackedLog {
   /** What was skipped, filtered or merged on the way here. */
   notes: string[];
   frames: string[];
+  /** The packages that count as the application's. */
+  own?: string[];
   /** For each node of the pooled tree, how far back its parent is. That compresses well. */
   parentGaps: number[];
   nodeFrames: number[];
@@ -140,6 +142,11 @@ export interface State {
   theme: string;
 }
 
+export interface Running {
+  ran: Map<Incident, Stacks>;
+  delay: Weighed[];
+}
+
 export interface Selection {
   /** The records that pass the filter and the time range. */
   filtered: Incident[];
@@ -157,6 +164,8 @@ export interface Selection {
   stacks: Stacks[];
   /** By each chosen record: the share of its stacks that no other has shown already. */
   shares: Map<Incident, number>;
+  /** The same stacks by the time that their code ran, and by how long it held other requests up. */
+  running(): Running;
   /** The one record or file among them, if it can be put in time order. */
   timed?: Stacks;
 }

@@ -1,7 +1,9 @@
 // Stamps timers, the thread pool's work and child processes, by an async hook that hears only of their start.
 
 const { createHook } = require('node:async_hooks');
+const { isPromise } = require('node:util/types');
 const { addon } = require('../engine/binary');
+const { isPending } = require('../requests/waits/call');
 const { addressOf } = require('../requests/waits/words');
 const { readsContexts } = require('./contexts/default');
 const { resourceHook } = require('./tick-shape');
@@ -57,8 +59,9 @@ const addons = { begun: 0, pending: 0, countedAt: -1 };
  */
 const ADDON = {
   role: 'call',
-  describe: (_, type) => `thread pool ${/^[\w:./-]{1,60}$/.test(type) ? type : 'work'}`,
-  isOpen({ subject: number }) {
+  describe: (_, type) => `thread pool ${/^(?!undefined$)[\w:./-]{1,60}$/.test(type) ? type : 'work'}`,
+  isOpen({ subject: number, promise }) {
+    if (promise) return isPending(promise);
     const all = addon.loopRequests();
     if (all !== addons.countedAt)
       addons.pending = all - /** @type {any} */ (process)._getActiveRequests().length;
@@ -75,7 +78,8 @@ const ADDON = {
  */
 function followResources(host, owners, calls) {
   const stamp = host.guard((/** @type {string} */ type, /** @type {any} */ resource) => {
-    const isAddons = resource.constructor === Object;
+    // Node-API's default resource is a plain object, and napi-rs gives its promise.
+    const isAddons = resource.constructor === Object || resource.constructor === Promise;
     if (isAddons) addons.begun++;
     if (!owners.current()) return;
     const kind =
@@ -84,7 +88,10 @@ function followResources(host, owners, calls) {
     if (type === 'Timeout')
       calls.stamp(TIMER, resource, resource._onTimeout, Math.clz32(resource._idleTimeout));
     else if (kind) calls.stamp(kind, resource, undefined, type.length);
-    else if (isAddons) calls.stamp(ADDON, addons.begun, type, type.length);
+    else if (isAddons)
+      calls.stamp(ADDON, addons.begun, type, type.length).promise = isPromise(resource)
+        ? resource
+        : undefined;
   });
   /** @type {Parameters<typeof resourceHook>[0]} */
   const init = (_id, type, _trigger, resource) => {

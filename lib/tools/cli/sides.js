@@ -1,6 +1,7 @@
 // Reads the two sides of a comparison: two files, or two sets of records that a tag tells apart.
 
 const { Side } = require('../../analysis/compare');
+const { Delays } = require('../../analysis/delays');
 const { NoMatchError } = require('../reader/errors');
 const { leavesGaps, recordFilter, tagMatcher } = require('../reader/filters');
 const { readOptions, readProfile } = require('./input');
@@ -26,6 +27,19 @@ function baselineFilters(flags) {
   return { ...flags, tag, id: undefined, since: undefined, until: undefined };
 }
 
+/**
+ * readProfile(), with each function's weight the time that it ran.
+ * @param {string[]} files @param {Flags} flags @param {(entry: Entry, ran: number[]) => void} onEntry
+ */
+async function readRan(files, flags, onEntry) {
+  const delays = new Delays(onEntry);
+  const profile = await readProfile(files, flags, (entry, counted) =>
+    delays.add(entry, counted, entry.tree),
+  );
+  delays.finish();
+  return profile;
+}
+
 /** @param {string[]} files @param {Flags} given */
 async function readSides(files, given) {
   /** @type {Flags} */
@@ -37,11 +51,11 @@ async function readSides(files, given) {
   const isTagged = tagMatcher(baselineTag ?? []);
 
   if (baseline !== undefined) {
-    const { tree, unit } = await readProfile(files, flags, (entry, weights) =>
+    const { tree, unit } = await readRan(files, flags, (entry, weights) =>
       after.add({ ...entry, weights }),
     );
     const tag = baselineTag ? [...(wider.tag ?? []), ...baselineTag] : wider.tag;
-    const read = readProfile([baseline], { ...wider, tag }, (entry, weights) =>
+    const read = readRan([baseline], { ...wider, tag }, (entry, weights) =>
       before.add({ ...entry, weights }),
     );
     const earlier = await read.catch((error) => {
@@ -61,7 +75,7 @@ async function readSides(files, given) {
     if (header && isTagged(header)) before.add({ header, nodes, weights });
     else if (header && isChosen(header)) after.add({ header, nodes, weights });
   };
-  const { tree, unit } = await readProfile(files, wider, sort);
+  const { tree, unit } = await readRan(files, wider, sort);
   const tags = baselineTag.join(', ');
   if (before.records === 0) throw new NoMatchError(`no record has the baseline's tag ${tags}`);
   if (after.records === 0) throw new NoMatchError(`no record is left to compare with ${tags}`);

@@ -3,6 +3,8 @@
 const { Option } = require('commander');
 const { addLeaves, leavesByFunction } = require('../../analysis/leaves');
 const { changes, rates } = require('../../analysis/compare');
+const { Delays } = require('../../analysis/delays');
+const { Sums } = require('../reader/sums');
 const { functionKey, GROUPINGS, profileOf, totals } = require('../../analysis/totals');
 const { waitTotals } = require('../../analysis/waits');
 const { counted, formatCount } = require('../../analysis/wording');
@@ -52,8 +54,12 @@ function identity({ key, frame }, flags) {
   return flags.by === 'function' ? { frame: key, ...frame } : { name: key };
 }
 
-/** @param {Profile} profile @param {Flags} flags */
-function showTotals(profile, flags) {
+/** @param {Profile} profile @param {Float64Array} delay By node: how long it held other requests up. @param {Flags} flags */
+function showTotals(profile, delay, flags) {
+  const delays = new Map(
+    totals({ ...profile, self: delay }, GROUPINGS[flags.by]).map((row) => [row.key, row.total]),
+  );
+  const delayOf = (/** @type {Row} */ row) => delays.get(row.key);
   /** @type {'self' | 'total'} */
   const order = flags.sort;
   const all = totals(profile, GROUPINGS[flags.by]);
@@ -62,7 +68,7 @@ function showTotals(profile, flags) {
   if (flags.json) {
     for (const row of rows) {
       const weights = { self: rounded(row.self), total: rounded(row.total), unit: profile.unit };
-      print(toJson({ ...identity(row, flags), ...weights }));
+      print(toJson({ ...identity(row, flags), ...weights, delay: delayOf(row) }));
     }
     return;
   }
@@ -70,8 +76,13 @@ function showTotals(profile, flags) {
   /** @param {number} value */
   const cells = (value) => [amount(value), percent(value, profile.total)];
   printTable(
-    ['>SELF', '>%', '>TOTAL', '>%', flags.by.toUpperCase()],
-    rows.map((row) => [...cells(row.self), ...cells(row.total), row.key]),
+    ['>SELF', '>%', '>TOTAL', '>%', ...(delays.size > 0 ? ['>DELAY'] : []), flags.by.toUpperCase()],
+    rows.map((row) => [
+      ...cells(row.self),
+      ...cells(row.total),
+      ...(delays.size > 0 ? [amount(delayOf(row) ?? 0)] : []),
+      row.key,
+    ]),
   );
   printRest(rows, all);
 
@@ -249,16 +260,27 @@ async function top(files, flags) {
     throw new InputError("--callers does not go with --by wait: try --callers '[postgres' alone");
   }
   const [lines, folders] = [new Map(), new Set()];
-  const profile = await readProfile(files, flags, (entry, counted) => {
-    for (const notice of noticesFor(entry.header, flags)) note(notice);
-    if (flags.lines === undefined) return;
-    addLeaves(lines, leavesByFunction(entry, counted).lines);
-    folders.add(entry.header?.cwd ?? '.');
+  const [ran, delay] = [new Sums(), new Sums()];
+  /** @type {Delays<import('../reader/model').Entry>} */
+  const delays = new Delays((entry, weights, delayed) => {
+    ran.add(entry.nodes, weights);
+    delay.add(entry.nodes, delayed, delayed.length);
+    if (flags.lines !== undefined) addLeaves(lines, leavesByFunction(entry, weights).lines);
   });
+  const read = await readProfile(files, flags, (entry, counted) => {
+    for (const notice of noticesFor(entry.header, flags)) note(notice);
+    folders.add(entry.header?.cwd ?? '.');
+    delays.add(entry, counted, entry.tree);
+  });
+  delays.finish();
+  const self = ran.byNode(read.self.length);
+  const profile = { ...read, self, total: self.reduce((sum, ms) => sum + ms, 0) };
   if (profile.total === 0) throw new NoMatchError('the records chosen have no stacks');
   if (flags.lines !== undefined) return showLines(profile, lines, folders, flags);
   if (flags.callers !== undefined) return showCallers(profile, flags);
-  return flags.by === 'wait' ? showWaits(profile, flags) : showTotals(profile, flags);
+  return flags.by === 'wait'
+    ? showWaits(profile, flags)
+    : showTotals(profile, delay.byNode(self.length), flags);
 }
 
 /** @param {import('commander').Command} program */

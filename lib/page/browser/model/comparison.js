@@ -3,11 +3,17 @@
 /** @import { Comparison, Incident, Report, Selection, Stacks, State } from '../types' */
 const { Side, rates } = require('../../../analysis/compare');
 const { splitId } = require('../../../format/ids');
-const { Finder } = require('./query');
-const { countedOnce, withLabel } = require('./selection');
+const { Finder, hasTime } = require('./query');
+const { countedOnce, runningOf, withLabel } = require('./selection');
 
 /** @param {Incident} incident */
 const runAndLabel = ({ header: { id }, label }) => `${splitId(id).run} ${label}`;
+
+/** Those and all others of their runs and labels. @param {Incident[]} records @param {Incident[]} some */
+function wholeSeries(records, some) {
+  const series = new Set(some.map(runAndLabel));
+  return records.filter((record) => series.has(runAndLabel(record)));
+}
 
 /**
  * A label's traffic is known for a whole run, so it says nothing about a few of that run's records.
@@ -15,8 +21,7 @@ const runAndLabel = ({ header: { id }, label }) => `${splitId(id).run} ${label}`
  * @param {Incident[]} chosen
  */
 function splitsTraffic(records, chosen) {
-  const series = new Set(chosen.map(runAndLabel));
-  return records.filter((record) => series.has(runAndLabel(record))).length > chosen.length;
+  return wholeSeries(records, chosen).length > chosen.length;
 }
 
 /**
@@ -28,10 +33,11 @@ function splitsTraffic(records, chosen) {
 function sideOf(report, sources, { gaps, perRequest, perIncident }) {
   const side = new Side({ gaps });
   for (const source of sources) if (!('parts' in source)) side.add(source);
-  for (const [{ header, parts }, { nodes, weights }] of countedOnce(
+  const counted = countedOnce(
     report,
     sources.filter((source) => 'parts' in source),
-  )) {
+  );
+  for (const [{ header, parts }, { nodes, weights }] of runningOf(report, counted).ran) {
     for (const part of perIncident ? [] : parts.slice(0, -1))
       side.add({ header: part.header, nodes: [], weights: [] });
     side.add({ header: perIncident ? header : parts[parts.length - 1].header, nodes, weights });
@@ -80,6 +86,43 @@ function otherSide({ baseline, records, unit }, selection, state) {
 }
 
 /**
+ * Where words, a label or a problem chose records of some runs, and other runs have their labels too:
+ * all records of those labels on each side. They can be compared per request, whichever of them were chosen.
+ * @param {Report} report @param {Selection} selection @param {State} state
+ * @returns {Incident[][] | undefined} This side, and the other.
+ */
+function likeForLike(
+  { records, baseline },
+  { chosen, narrowed },
+  { diff, record, range, filter, zone },
+) {
+  if (!narrowed || record || range.length > 0 || hasTime(filter)) return undefined;
+  const runOf = (/** @type {Incident} */ { header }) => splitId(header.id).run;
+  const runs = new Set(chosen.map(runOf));
+  const terms = filter.toLowerCase().split(/\s+/);
+  const isNamed = (/** @type {Incident} */ { header: { tags = {} } }) =>
+    Object.entries(tags).some((tag) => terms.includes(tag.join('=').toLowerCase()));
+  const found =
+    diff === 'baseline' &&
+    new Finder(baseline?.records ?? []).find(
+      terms.filter((term) => term.includes('=')).join(' '),
+      zone,
+    ).found;
+  const others = found
+    ? found.length > 0
+      ? found
+      : (baseline?.records ?? [])
+    : records.filter((one) => !runs.has(runOf(one)) && !isNamed(one));
+  const [ours, theirs] = [chosen, others].map(
+    (side) => new Set(side.filter(({ header }) => header.route).map(({ label }) => label)),
+  );
+  const sides = [wholeSeries(records, chosen), others].map((side) =>
+    side.filter(({ label }) => ours.has(label) && theirs.has(label)),
+  );
+  return sides[1].length > 0 ? sides : undefined;
+}
+
+/**
  * @param {Report} report
  * @param {Selection} selection
  * @param {State} state
@@ -88,14 +131,17 @@ function otherSide({ baseline, records, unit }, selection, state) {
 function compare(report, selection, state) {
   const other = selection.stacks.length > 0 && otherSide(report, selection, state);
   if (!other) return {};
-  const { name, unit, sources, narrowed } = other;
+  const alike = likeForLike(report, selection, state);
+  const { name, unit } = other;
+  const [sources, narrowed] = alike ? [alike[1], true] : [other.sources, other.narrowed];
   if (sources.length === 0) {
     return { notCompared: `Not compared: ${name} has no record with the selection’s labels.` };
   }
 
-  const split = selection.narrowed && splitsTraffic(report.records, selection.chosen);
+  const split = !alike && selection.narrowed && splitsTraffic(report.records, selection.chosen);
   const perIncident = state.record !== '';
-  const own = selection.narrowed ? selection.chosen : [...selection.chosen, ...report.plain];
+  const own =
+    alike?.[0] ?? (selection.narrowed ? selection.chosen : [...selection.chosen, ...report.plain]);
   const options = {
     gaps: report.filters.gaps || split,
     perRequest: !split && !perIncident,

@@ -12,11 +12,10 @@ const { ALL, NO_CALLER } = require('./reserved');
  * @param {Report} report
  * @param {Profile} profile
  * @param {(side: Parameters<typeof totals>[0]) => Sum[]} sum
- * @param {number[]} [frame] By node, in place of the profile's frames.
  * @returns {FunctionRow[]}
  */
-function bothSides({ texts, frameByText }, profile, sum, frame = profile.tree.frames) {
-  const tree = { parent: profile.tree.parents, frame, frames: texts };
+function bothSides({ texts, frameByText }, profile, sum) {
+  const tree = { parent: profile.tree.parents, frame: profile.tree.frames, frames: texts };
   /** @type {Map<string, FunctionRow>} */
   const rows = new Map();
   /** @param {string} key */
@@ -66,11 +65,20 @@ function neighbours(report, profile, frame) {
     });
     return calls;
   });
+  // In a recursion, time goes to what the innermost call was calling.
   const { parents, frames } = profile.tree;
-  const onlyCallees = frames.map((callee, node) =>
-    frames[parents[node]] === frame ? callee : ALL,
-  );
-  return { callers, callees: bothSides(report, profile, byFunction, onlyCallees) };
+  const callees = frames.map(() => ALL);
+  for (let node = 1; node < frames.length; node++) {
+    const parent = parents[node];
+    callees[node] =
+      frames[node] === frame ? ALL : frames[parent] === frame ? frames[node] : callees[parent];
+  }
+  /** @type {Parameters<typeof bothSides>[2]} */
+  const byCallee = ({ self }) =>
+    callees.flatMap((callee, node) =>
+      self[node] > 0 ? { key: report.texts[callee], self: 0, total: self[node] } : [],
+    );
+  return { callers, callees: bothSides(report, profile, byCallee) };
 }
 
 module.exports = { functionRows, neighbours };

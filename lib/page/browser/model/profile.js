@@ -31,6 +31,12 @@ class Profile {
   constructor(report, selected, folding, against) {
     /** By frame: the one that stands for it here. */
     this.shownAs = report.frames.map(({ comparedAs }, frame) => (against ? comparedAs : frame));
+    // A place that was chosen in a comparison is kept after it.
+    const inLog = new Set(against ? [] : report.nodeFrames);
+    for (const frame of inLog) {
+      const { comparedAs } = report.frames[frame];
+      if (!inLog.has(comparedAs)) this.shownAs[comparedAs] = frame;
+    }
     const [here, there] = against ? [[against.after], [against.before]] : [selected, []];
     this.waitingFrame = report.frames.findIndex(({ role }) => role === 'waiting');
     const used = new Float64Array(report.parents.length);
@@ -112,7 +118,12 @@ function fold(
     const skipped = hidden[frame] || (!split && role === 'label' && parents[node] === ROOT);
     copies[node] = destination[node] = skipped ? caller : tree.child(caller, frame);
     // With no function left to take its time, a stack would be a gap that nothing explains.
-    if (skipped && used[node] && frames[tree.frames[caller]].kind === 'label') {
+    if (
+      skipped &&
+      used[node] &&
+      (kind !== 'idle' || caller === ROOT) &&
+      frames[tree.frames[caller]].kind === 'label'
+    ) {
       destination[node] = tree.child(caller, HIDDEN);
     }
   }

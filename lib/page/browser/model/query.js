@@ -16,11 +16,11 @@ const SHORTEST_PART_OF_ID = 6;
  * @returns {string[]}
  */
 function idsOf({ parts }) {
-  return parts.flatMap(({ header: { id, http, also = [], folded = [] } }) =>
+  return parts.flatMap(({ header: { id, http, also = [], folded = [], continued = [] } }) =>
     [
       id,
       ...[http, ...also].flatMap((each) => [each?.traceId, each?.requestId]),
-      ...folded.flatMap(({ ids = [] }) => ids.flat()),
+      ...[...folded, ...continued].flatMap(({ ids = [] }) => ids.flat()),
     ].filter((each) => typeof each === 'string'),
   );
 }
@@ -42,6 +42,8 @@ function wordsOf(incident) {
     [
       http?.aborted && 'aborted',
       http?.open && 'still open',
+      (trigger === 'hang' || incident.hang) && 'hung',
+      (trigger === 'crash' || (trigger === 'memory' && incident.header.fatal)) && 'died',
       awaits.some(({ timedOut }) => timedOut) && 'timed out',
     ].filter(Boolean),
     Object.entries(tags).map(([key, value]) => `${key}=${value}`),
@@ -59,7 +61,11 @@ const DAY_MS = 86_400_000;
 const zoneAt = (incidents) => new Date(incidents[0]?.at ?? 0).getTimezoneOffset();
 
 /** Whether a filter means something else on another clock. @param {string} query */
-const hasTime = (query) => query.split(/[\s"']/).some((term) => TIME.test(term) || DATE.test(term));
+const hasTime = (query) => timesIn(query).length > 0;
+
+/** @param {string} query */
+const timesIn = (query) =>
+  query.split(/[\s"']/).filter((term) => TIME.test(term) || DATE.test(term));
 
 /**
  * Whether an incident was under way during a minute or a second of any day.
@@ -161,4 +167,4 @@ class Finder {
   }
 }
 
-module.exports = { Finder, hasTime, zoneAt };
+module.exports = { Finder, hasTime, timesIn, zoneAt };

@@ -1,15 +1,16 @@
 /** @import { Frame, Incident, Log, Packed, PackedLog, PackedRecord, Report, Role } from '../types' */
-const { parseFrame } = require('../../../format/frames');
+const { asOwned, parseFrame } = require('../../../format/frames');
 const { isMoment, labelOrTrigger, timeOf } = require('../../../analysis/label');
 const { functionKey } = require('../../../analysis/totals');
+const { formatTime } = require('../format');
 const { ROOT } = require('./prefix-tree');
 const { RESERVED_FRAMES } = require('./reserved');
 
 /**
  * The page's frames, and after them one for each function as comparisons know it.
- * @param {string[]} texts
+ * @param {string[]} texts @param {string[]} [own]
  */
-function unpackFrames(texts) {
+function unpackFrames(texts, own) {
   /** @type {Frame[]} */
   const frames = [];
   const frameByText = new Map(texts.map((text, id) => [text, id]));
@@ -20,7 +21,7 @@ function unpackFrames(texts) {
       frames.push({ ...RESERVED_FRAMES[id], comparedAs: id });
       continue;
     }
-    const parsed = parseFrame(text);
+    const parsed = asOwned(parseFrame(text), own);
     const { name, file, kind } = parsed;
     const key = functionKey(parsed, text);
     const comparedAs = frameByText.get(key) ?? texts.length + added.length;
@@ -61,17 +62,28 @@ function assignRoles(frames, parents, { nodeFrames, records, baseline }) {
   }
 }
 
+/** A verdict's times of day are in UTC, and not after its record. @param {string} text @param {number} at */
+const onPagesClock = (text, at) =>
+  text.replace(/(?<= (?:at|since) )(\d\d:\d\d:\d\d)(?: UTC)?/g, (_, time) => {
+    const then = Date.parse(`${new Date(at).toJSON().slice(0, 11)}${time}Z`);
+    return formatTime(then > at ? then - 86_400_000 : then, 'second');
+  });
+
 /**
  * @param {PackedRecord} record
  * @returns {Incident}
  */
 function incidentOf(record) {
   const { header, parts = [record] } = record;
-  if (isMoment(header))
-    return { ...record, parts, at: timeOf(header), ms: 0, label: labelOrTrigger(header) };
+  if (isMoment(header)) {
+    const verdict = onPagesClock(record.verdict, timeOf(header));
+    const own = { ...record, verdict };
+    return { ...own, parts: [own], at: timeOf(header), ms: 0, label: labelOrTrigger(header) };
+  }
   const { start, ms, turnMs = ms } = parts[parts.length - 1].header;
-  const length = header.trigger === 'hang' ? Math.max(turnMs, header.ms) : header.ms;
-  const at = header.trigger === 'hang' ? Date.parse(start) + ms - length : Date.parse(start);
+  const length =
+    header.trigger === 'hang' ? Math.max(turnMs, header.ms) : header.ms + (header.afterMs ?? 0);
+  const at = Date.parse(start) + ms - length;
   return { ...record, parts, at, ms: length, label: labelOrTrigger(header) };
 }
 
@@ -89,7 +101,7 @@ function unpackLog(log) {
  */
 function unpack(packed) {
   const { records } = unpackLog(packed);
-  const { frames, frameByText } = unpackFrames(packed.frames);
+  const { frames, frameByText } = unpackFrames(packed.frames, packed.own);
   const parents = packed.parentGaps.map((gap, node) => node - gap);
   assignRoles(frames, parents, packed);
   const [first, last] = [records[0], records.at(-1)].map((record) =>

@@ -6,10 +6,11 @@ const { backtraceTree } = require('./backtrace-tree');
 const { enclosing, follow } = require('./branches');
 const { callTree } = require('./call-tree');
 const { compare } = require('./comparison');
+const { withLimited } = require('./limited');
 const { Profile } = require('./profile');
 const { Finder } = require('./query');
 const { search } = require('./search');
-const { select } = require('./selection');
+const { select, totalOf } = require('./selection');
 const { timeTree } = require('./time-tree');
 
 const VIEWS = ['flame', 'time', 'tree', 'backtrace', 'functions'];
@@ -43,25 +44,26 @@ function viewOf({ view, problem, label }, { timed, single, chosen }) {
  * Has one of lib/analysis's sums take the log's records.
  * @template T
  * @param {{ add(record: Judged): void, finish(): T }} sum
- * @param {Incident[]} incidents
+ * @param {Judged[]} records
  */
-function summed(sum, incidents) {
-  for (const { parts } of incidents) for (const part of parts) sum.add(part);
+function summed(sum, records) {
+  for (const record of records) sum.add(record);
   return sum.finish();
 }
 
-/** @param {Selection} selection */
-function leavesOf({ shares }) {
+/** By each function's text, and by the one that it has in a comparison. @param {Report} report @param {Selection} selection */
+function leavesOf({ frames, frameByText }, { shares, running }) {
   const sums = { lines: new Map(), tiers: new Map() };
-  for (const [{ leaves }, share] of shares) {
-    addLeaves(
-      sums.lines,
-      leaves.lines.map(([frame, line, ms]) => [frame, line, ms * share]),
-    );
-    addLeaves(
-      sums.tiers,
-      leaves.tiers.map(([frame, tier, ms]) => [frame, tier, ms * share]),
-    );
+  for (const [incident, stacks] of running().ran) {
+    const share = shares.get(incident) ?? 1;
+    const isShownElsewhere = totalOf(stacks) < totalOf(incident) * share - 1;
+    for (const key of /** @type {const} */ (['lines', 'tiers'])) {
+      for (const [text, leaf, ms, isBlocker] of incident.leaves[key]) {
+        const compared = frames[frames[frameByText.get(text) ?? 0].comparedAs].text;
+        for (const frame of isBlocker && isShownElsewhere ? [] : new Set([text, compared]))
+          addLeaves(sums[key], [[frame, leaf, ms * share]]);
+      }
+    }
   }
   return sums;
 }
@@ -105,16 +107,34 @@ function sceneMaker(report) {
   const rankedLabels = report.filters.labels && new Set(report.filters.labels);
   const wantsLabel = (/** @type {string} */ label) => rankedLabels?.has(label) ?? true;
 
+  const whole = remembering();
+  const partsOf = (/** @type {Incident[]} */ incidents) => incidents.flatMap(({ parts }) => parts);
+  /** The example of the problem that held a label longest. @param {string} label */
+  function exampleOf(label) {
+    const { problems } = whole([], () => summed(new Problems(), partsOf(report.records)));
+    const waited = (/** @type {(typeof problems)[0]} */ { routes }) =>
+      routes.find((route) => route.label === label)?.waitedMs ?? 0;
+    return problems.filter(waited).sort((a, b) => waited(b) - waited(a))[0]?.exampleId;
+  }
+
   return (state, systemIsDark) => {
     const { record, problem, label, range, filter, mine, idle } = state;
+    const [from = -Infinity, to = Infinity] = range;
+    const isInRange = (/** @type {Incident} */ { at, ms }) => at <= to && at + ms >= from;
     const passed = finds([filter, state.zone, String(range)], () => {
-      const [from = -Infinity, to = Infinity] = range;
       const { found, ids } = finder.find(filter, state.zone);
-      return { filtered: found.filter(({ at, ms }) => at <= to && at + ms >= from), ids };
+      return { filtered: ids.length > 0 ? found : found.filter(isInRange), ids };
     });
     const gaps = report.filters.gaps || filter !== '';
+    /** @param {Incident[]} incidents @param {boolean} arePicked */
+    const counting = (incidents, arePicked) =>
+      arePicked && passed.ids.length === 0
+        ? withLimited(incidents, report.records.filter(isInRange), exampleOf)
+        : partsOf(incidents);
     const ranking = () =>
-      rankings([passed], () => summed(new Problems({ gaps, wantsLabel }), passed.filtered));
+      rankings([passed], () =>
+        summed(new Problems({ gaps, wantsLabel }), counting(passed.filtered, filter !== '')),
+      );
     const keys = problem
       ? (ranking().problems.find(({ key }) => key === problem)?.keys ?? [problem])
       : [];
@@ -126,9 +146,12 @@ function sceneMaker(report) {
       labels: () =>
         summaries([passed, problem], () => {
           const { listed } = select(report, passed, { ...state, label: '', record: '' }, keys);
-          return summed(new LabelSummaries({ gaps: gaps || problem !== '' }), listed);
+          return summed(
+            new LabelSummaries({ gaps: gaps || problem !== '' }),
+            counting(listed, filter + problem !== ''),
+          );
         }),
-      leaves: () => leafSums([selection], () => leavesOf(selection)),
+      leaves: () => leafSums([selection], () => leavesOf(report, selection)),
     };
     const { chosen, stacks } = selection;
     const view = viewOf(state, selection);
@@ -142,12 +165,15 @@ function sceneMaker(report) {
     // Likewise [own], which only slow records have.
     const hide = against ? [...state.hide, '[own]'] : state.hide;
     const folding = { hide, mine, idle, split };
+    const reversed = view === 'backtrace' || (view === 'flame' && state.reverse);
+    // These views add up a function's time wherever it is, so code that delayed many requests counts once.
+    const byFunction = reversed || view === 'functions';
+    const ran = () => [...selection.running().ran.values(), ...stacks.slice(chosen.length)];
     const profile = profiles(
-      [selection, against, JSON.stringify(folding)],
-      () => new Profile(report, stacks, folding, against),
+      [selection, against, byFunction, JSON.stringify(folding)],
+      () => new Profile(report, byFunction ? ran() : stacks, folding, against),
     );
 
-    const reversed = view === 'backtrace' || (view === 'flame' && state.reverse);
     const root = roots([profile, reversed, timed], () => {
       if (timed) return timeTree(report, profile, timed);
       return reversed ? backtraceTree(profile) : callTree(profile);

@@ -1,10 +1,29 @@
 /** @import { Branch, Matches, Report, Weighed } from '../types' */
 /** @import { Profile } from './profile' */
+const { functionKey } = require('../../../analysis/totals');
+const { describeFrame, parseFrame } = require('../../../format/frames');
 const { ALL } = require('./reserved');
 const { ROOT } = require('./prefix-tree');
 
 /** Next and previous pass over branches narrower than this share of all that matched. */
 const SMALLEST_HIT = 1e-4;
+
+/**
+ * A frame has the line where its function begins, and a verdict the one that was hot or waited.
+ * @param {Report} report @param {RegExp} pattern
+ */
+function framesWithLine({ frames, records, frameByText }, pattern) {
+  const places = records.flatMap(({ leaves, header }) => [
+    ...leaves.lines.map(([text, line]) => ({ ...parseFrame(text), line })),
+    ...(header.awaits ?? []).flatMap(({ site }) => (site ? parseFrame(site) : [])),
+  ]);
+  const wanted = new Set(
+    places
+      .filter((place) => pattern.test(describeFrame(place)))
+      .map((place) => frameByText.get(functionKey(place, ''))),
+  );
+  return [...frames.keys()].filter((frame) => wanted.has(frames[frame].comparedAs));
+}
 
 /**
  * Ignores case. Throws a SyntaxError for a bad regular expression.
@@ -14,9 +33,12 @@ const SMALLEST_HIT = 1e-4;
  * @param {boolean} isRegex
  * @returns {Matches}
  */
-function search({ frames, parents, nodeFrames }, profile, query, isRegex) {
+function search(report, profile, query, isRegex) {
+  const { frames, parents, nodeFrames } = report;
   const pattern = new RegExp(isRegex ? query : query.replace(/\W/g, '\\$&'), 'i');
   const matching = Uint8Array.from(frames, ({ text }) => Number(pattern.test(text)));
+  for (const frame of /:\d/.test(query) ? framesWithLine(report, pattern) : [])
+    matching[frame] = matching[frames[frame].comparedAs] = 1;
   matching[ALL] = 0;
 
   const { tree } = profile;

@@ -1,5 +1,6 @@
-/** @import { Incident, Report, Selection, Stacks, State } from '../types' */
+/** @import { Incident, Report, Running, Selection, Stacks, State } from '../types' */
 const { splitId } = require('../../../format/ids');
+const { Delays } = require('../../../analysis/delays');
 const { Once } = require('../../../analysis/once');
 const { problemKey } = require('../../../analysis/problems');
 const { findId, requestsOf } = require('../../../analysis/requests');
@@ -48,7 +49,24 @@ function countedOnce({ frames, nodeFrames }, incidents) {
   );
 }
 
-/** @param {Stacks} stacks */
+/** @param {Report} report @param {Map<Incident, Stacks>} counted @returns {Running} */
+function runningOf({ parents, nodeFrames, texts }, counted) {
+  /** @type {Running} */
+  const running = { ran: new Map(), delay: [] };
+  /** @type {Delays<Incident>} */
+  const delays = new Delays((incident, weights, delayed) => {
+    const { nodes, timeline } = incident;
+    running.ran.set(incident, { nodes, weights, timeline });
+    if (delayed.length > 0) running.delay.push({ nodes, weights: delayed });
+  });
+  const tree = { parent: parents, frame: nodeFrames, frames: texts };
+  for (const [incident, { weights }] of [...counted].sort(([a], [b]) => a.at - b.at))
+    delays.add(incident, weights, tree);
+  delays.finish();
+  return running;
+}
+
+/** @param {Pick<Stacks, 'weights'>} stacks */
 const totalOf = ({ weights }) => weights.reduce((sum, weight) => sum + weight, 0);
 
 /**
@@ -60,7 +78,9 @@ const totalOf = ({ weights }) => weights.reduce((sum, weight) => sum + weight, 0
  */
 function select(report, { filtered, ids }, state, keys) {
   const { records, plain, filters } = report;
-  const { filter, range, label, problem, record: id } = state;
+  const { filter, range, record: id } = state;
+  // An id finds its request, whatever else was chosen.
+  const { label, problem } = ids.length > 0 ? { label: '', problem: '' } : state;
   let listed = label ? withLabel(filtered, label) : filtered;
   if (problem)
     listed = listed.filter(({ parts }) =>
@@ -83,7 +103,13 @@ function select(report, { filtered, ids }, state, keys) {
   const timed = alone && stacks[0].timeline.length > 0 ? stacks[0] : undefined;
   const single = alone ? chosen[0] : undefined;
   const match = single && matchIn(single, [...ids, ...(filters.ids ?? [])]);
-  return { filtered, listed, chosen, narrowed, stacks, shares, timed, single, match };
+  /** @type {Running | undefined} */
+  let known;
+  const running = () => {
+    known ??= runningOf(report, counted);
+    return known;
+  };
+  return { filtered, listed, chosen, narrowed, stacks, shares, running, timed, single, match };
 }
 
-module.exports = { countedOnce, select, withLabel };
+module.exports = { countedOnce, runningOf, select, totalOf, withLabel };

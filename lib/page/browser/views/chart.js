@@ -1,4 +1,5 @@
 /** @import { App, Incident, View } from '../types' */
+const { isMoment } = require('../../../analysis/label');
 const { prepareCanvas, shorten } = require('../canvas');
 const { causeOf } = require('../colors');
 const { h, fill, swatch } = require('../dom');
@@ -72,6 +73,8 @@ function chartView(app) {
     bars = visible.map((record) => {
       const x = LEFT + Math.max(0, record.at - from) * scale;
       const end = LEFT + (Math.min(to, record.at + record.ms) - from) * scale;
+      if (isMoment(record.header))
+        return { record, x: x - THINNEST_BAR, top: TOP, width: 2 * THINNEST_BAR };
       const top = Math.min(yOf(record.ms), floor - THINNEST_BAR);
       return { record, x, top, width: Math.max(THINNEST_BAR, end - x - 1) };
     });
@@ -87,6 +90,10 @@ function chartView(app) {
         if (record === selection.single)
           context.strokeRect(x - 0.5, top - 0.5, width + 1, floor - top + 1);
 
+        if (isMoment(record.header) && (record.cause === 'crash' || record.header.fatal)) {
+          context.fillStyle = ink;
+          context.fillText('died', x - 4 - context.measureText('died').width, top + 5);
+        }
         if (width < 40 || floor - top < LABEL_HEIGHT) continue;
         /** @param {(typeof bars)[number]} bar */
         const covers = (bar) =>
@@ -142,7 +149,7 @@ function chartView(app) {
     onHover(event) {
       const record = recordAt(event);
       if (!record) return hideTooltip();
-      const facts = `${formatWeight(record.ms)} · ${formatWhen(record.at)}`;
+      const facts = `${isMoment(record.header) ? '' : `${formatWeight(record.ms)} · `}${formatWhen(record.at)}`;
       showTooltip(event, [
         h('b', {}, record.label),
         h('p', { className: 'muted' }, facts),

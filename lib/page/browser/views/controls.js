@@ -55,6 +55,7 @@ function searchField(app, key, placeholder, alongside) {
     if (event.key !== 'Escape') return;
     if (element.value) change('');
     element.blur();
+    app.set({}, { focus: key === 'search' ? 'stacks' : 'list' });
   });
   return {
     element,

@@ -90,7 +90,9 @@ function comparisonColumns({ scene: { profile } }, key, title, inMs) {
   const change = (/** @type {Weights} */ row) => profile.change(row[key], row[baseKey]);
   /** @type {(weight: number, whole: number) => string[]} */
   const amount = (weight, whole) => [inMs ? formatWeight(weight) : formatShare(weight, whole)];
-  const width = 'var(--compared)';
+  // Room for the whole with a sign and a decimal, or for a small rate such as +0.0012 ms.
+  const most = formatWeight(Math.ceil(Math.max(profile.total[ROOT], profile.baseTotal[ROOT])));
+  const width = `calc(${Math.max(most.length + 3, 10)}ch + var(--gutter))`;
   return [
     {
       key: baseKey,

@@ -3,6 +3,7 @@
 const { h, fill } = require('../dom');
 const { formatWeight } = require('../format');
 const { functionRows, neighbours } = require('../model/functions');
+const { Profile } = require('../model/profile');
 const { ALL } = require('../model/reserved');
 const { remembering } = require('../model/scene');
 const { cycle } = require('../model/search');
@@ -42,7 +43,7 @@ function functionsView(app) {
   );
   const tables = [table, related.callers, related.callees];
   const actions = frameActions(app, pointedRow);
-  const sums = remembering();
+  const [sums, delayColumns] = [remembering(), remembering()];
 
   /** The row under the pointer, or else the highlighted one of the table that has the focus. */
   function pointedRow() {
@@ -62,6 +63,19 @@ function functionsView(app) {
     order: ({ frame }) => frames[frame].text,
   });
 
+  /** @returns {Column<FunctionRow>[]} None if no code held another request up. */
+  function delayColumn() {
+    const { selection, state } = app.scene;
+    const profile = new Profile(app.report, selection.running().delay, { ...state, split: false });
+    const delays = new Map(
+      functionRows(app.report, profile).map(({ frame, total }) => [frame, total]),
+    );
+    const order = (/** @type {FunctionRow} */ { frame }) => delays.get(frame) ?? 0;
+    const width = `calc(${formatWeight(Math.ceil(profile.total[0])).length + 1}ch + 16px)`;
+    const cell = (/** @type {FunctionRow} */ row) => [order(row) > 0 && formatWeight(order(row))];
+    return delays.size > 0 ? [{ key: 'delay', title: 'Delay', width, order, cell }] : [];
+  }
+
   function render() {
     const { profile, state, matches, against } = app.scene;
     const all = sums([profile], () =>
@@ -71,6 +85,7 @@ function functionsView(app) {
     const columns = [
       ...weightColumns(app, 'self'),
       ...weightColumns(app, 'total'),
+      ...(against ? [] : delayColumns([profile], delayColumn)),
       nameColumn('Function'),
     ];
     const sortable = columns.some(({ key }) => state.sort.replace(/^-/, '') === key);
@@ -95,10 +110,13 @@ function functionsView(app) {
 
   /** @param {string} frame */
   function showLines(frame) {
+    const texts = frames
+      .filter(({ text, comparedAs }) => [text, frames[comparedAs].text].includes(frame))
+      .map(({ text }) => text);
     const rows = Array.from(app.scene.leaves().lines.get(frame) ?? [], ([line, ms]) => ({
       line,
       ms,
-      text: app.report.sourceLines[`${line} ${frame}`] ?? '',
+      text: texts.map((text) => app.report.sourceLines[`${line} ${text}`]).find(Boolean) ?? '',
     }));
     lines.element.hidden = rows.length === 0;
     lines.load(

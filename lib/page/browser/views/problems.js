@@ -29,7 +29,8 @@ function describeCost({ requests, waitedMs }) {
  * @param {Problem} problem
  */
 function describeReach({ routes, labels, only }) {
-  const all = routes.length > 0 ? routes.map(describeRoute) : labels;
+  const all =
+    routes.length > 0 ? routes.filter(({ heldUp }) => !heldUp).map(describeRoute) : labels;
   const more = all.length > MOST_ROUTES && `${all.length - MOST_ROUTES} more`;
   const delayed = [...all.slice(0, MOST_ROUTES), more].filter(Boolean).join(' · ');
   return [delayed, only.length > 0 && h('b', { className: 'only' }, ` ${describeOnly(only)}`)];

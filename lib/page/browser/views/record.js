@@ -38,6 +38,7 @@ function badges({ header, parts, ms, cause, hang }) {
     header.awaits?.some(({ timedOut }) => timedOut) && 'timed out',
     http?.aborted && 'aborted',
     http?.open && 'still open',
+    http?.bytes && http.bytes >= 2 ** 20 && `response ${formatWeight(http.bytes, 'bytes')}`,
     http?.lagMs && `loop lag ${formatWeight(http.lagMs)}`,
     header.startup && 'during start-up',
     clipped && 'clipped to the history',
@@ -67,7 +68,7 @@ function awaited({ what = 'something unknown', site, near, count, ms, pending, t
 
 /** @type {(stack: { frames: string[], bytes: number }) => Line} */
 function allocated({ frames, bytes }) {
-  const parsed = frames.map(parseFrame).reverse();
+  const parsed = frames.map((text) => parseFrame(text)).reverse();
   const own = parsed.filter(({ kind }) => kind === 'own');
   const [inner = '', outer] = (own.length > 0 ? own : parsed).map(describeFrame);
   return [inner, formatWeight(bytes, 'bytes'), outer && `from ${outer}`];

@@ -100,7 +100,7 @@ function stacksView(app) {
 
   return {
     element,
-    focus: () => (app.scene.view === 'problems' ? problems : openPane()).focus?.(),
+    focus: (options) => (app.scene.view === 'problems' ? problems : openPane()).focus?.(options),
     render() {
       const { view, selection, state } = app.scene;
       const focused = [problems, ...panes].find((pane) => pane.element.matches(':focus-within'));

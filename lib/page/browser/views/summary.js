@@ -4,7 +4,7 @@
 const { isMoment } = require('../../../analysis/label');
 const { median } = require('../../../analysis/label-summary');
 const { describeMatch } = require('../../../analysis/requests');
-const { counted } = require('../../../analysis/wording');
+const { counted, remarksOn } = require('../../../analysis/wording');
 const { SPENT, causeOf } = require('../colors');
 const { h, fill, button, chip, swatch } = require('../dom');
 const { formatShare, formatWeight, formatWhen } = require('../format');
@@ -116,6 +116,7 @@ function summaryView(app) {
     const example = chosen.find(({ parts }) => parts.some(({ header }) => header.id === exampleId));
     return [
       h('p', {}, `${describeCost(problem)} · `, ...describeReach(problem)),
+      ...remarksOn(problem).map((remark) => h('p', { className: 'remark muted' }, remark)),
       example &&
         h(
           'div',
