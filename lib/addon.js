@@ -16,9 +16,8 @@ const PREBUILD_ROOTS = {
 const FAILED_BUILD_LOG = path.join(root, 'failed-build.log');
 
 const REBUILD =
-  'Run `npm rebuild windowprof --ignore-scripts=false --foreground-scripts` with the Node and the ' +
-  'system that run the application (with pnpm or Yarn, allow its build and use their `rebuild`). ' +
-  'It needs a C++ compiler, make and Python.';
+  'Run `npx windowprof build` with the Node and the system that run the application (with Yarn, ' +
+  '`yarn windowprof build`). It needs a C++ compiler, make and Python.';
 
 /** @param {keyof typeof PREBUILD_ROOTS} name */
 function locate(name) {

@@ -351,3 +351,27 @@ export function off(event: 'warning', listener: (warning: Warning) => void): voi
 
 /** Writes what is pending, then frees everything. */
 export function stop(): Promise<void>;
+
+/** One line of the `verdicts` file. A key that has no value is left out. */
+export interface VerdictLine {
+  windowprof_verdict: number;
+  time: string;
+  /** The record's. */
+  id: string;
+  trigger: Trigger;
+  label?: string;
+  /** These four are only on the line of the record's own subject. */
+  ms?: number;
+  status?: number;
+  traceId?: string;
+  requestId?: string;
+  cause: Cause;
+  culprit?: string;
+  verdict: string;
+  /** The slow requests that this line counts, and their time. */
+  requests: number;
+  waitedMs: number;
+  host?: string;
+  pid?: number;
+  tags?: Tags;
+}

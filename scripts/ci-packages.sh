@@ -9,7 +9,7 @@ DEBIAN=(
   build-essential ccache python3
   clang clang-format clang-tidy libclang-rt-14-dev libuv1-dev # The linters and the C tests.
   libdevel-nytprof-perl golang-go logrotate linux-perf        # Programs that handle our files.
-  bsdutils                                                    # `script`, for a terminal.
+  bsdutils tmux                                               # Terminals.
   chromium fonts-dejavu-core                                  # The page.
   postgresql redis-server mariadb-server                      # The tests start their own servers.
 )
@@ -39,6 +39,7 @@ conda() {
 from_conda_forge() {
   conda actionlint actionlint
   conda mongodb mongodb mongod
+  conda otel-tui otel-tui
   [ -z "$release" ] || conda zig zig=0.15
   for major in "${MAJORS[@]}"; do
     [ "$major" = "$own_major" ] || conda "node$major" "nodejs=$major" node

@@ -6,15 +6,9 @@ const path = require('node:path');
 const { promisify } = require('node:util');
 // @ts-expect-error It has no types.
 const prebuildify = require('prebuildify');
-const { PREBUILD_ROOTS } = require('../lib/addon');
 const { oldGlibcCompiler, portabilityFaults } = require('./glibc');
+const { libcTag, prebuildFiles } = require('./prebuild-files');
 const { exitWith, localHeaders, root, run } = require('./tools');
-
-function libcTag() {
-  if (process.platform !== 'linux') return undefined;
-  const { header } = /** @type {any} */ (process.report.getReport());
-  return header.glibcVersionRuntime ? 'glibc' : 'musl';
-}
 
 /** Deletes the binaries if any has a fault, so that it cannot be packed. @param {string[]} binaries */
 function refuseUnportable(binaries) {
@@ -34,15 +28,11 @@ async function buildForThisNode() {
 
   // prebuildify has taken the recorder. The reader is the same for every Node, so it has no ABI tag.
   const build = path.join(root, 'build');
-  const system = `${process.platform}-${process.arch}`;
-  const name = ['windowprof_reader', libc, 'node'].filter(Boolean).join('.');
-  const reader = path.join(PREBUILD_ROOTS.windowprof_reader, 'prebuilds', system, name);
+  const { windowprof: recorder, windowprof_reader: reader } = prebuildFiles();
   fs.cpSync(path.join(build, 'Release', 'windowprof_reader.node'), reader);
   fs.rmSync(build, { recursive: true });
 
-  if (libc !== 'glibc') return;
-  const recorder = `windowprof.abi${process.versions.modules}.glibc.node`;
-  refuseUnportable([path.join(root, 'prebuilds', system, recorder), reader]);
+  if (libc === 'glibc') refuseUnportable([recorder, reader]);
 }
 
 const nodes = process.argv.slice(2);

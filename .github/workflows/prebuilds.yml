@@ -36,7 +36,7 @@ jobs:
       # With build/ gone, the test runs on the prebuilt binaries.
       BUILD: npm ci --ignore-scripts && npm run prebuilds && node --test test/system/smoke.test.js
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
 
       - name: Build and try the binaries in a container
         if: matrix.system.image
@@ -45,12 +45,12 @@ jobs:
           TOOLS: apk add g++ linux-headers make python3
         run: docker run --rm --init -v "$PWD:/src" -w /src "$IMAGE" sh -c "$TOOLS && $BUILD"
 
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         if: ${{ !matrix.system.image }}
         with:
           node-version: ${{ matrix.node }}
       # `npm run prebuilds` fetches a compiler for glibc 2.28 with it, and checks the symbols.
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         if: endsWith(matrix.system.name, 'glibc')
         with:
           init-shell: none
@@ -58,7 +58,7 @@ jobs:
         if: ${{ !matrix.system.image }}
         run: bash -c "$BUILD"
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: prebuilds-${{ matrix.system.name }}-${{ matrix.node }}
           if-no-files-found: error
@@ -73,11 +73,11 @@ jobs:
       matrix:
         node: [20, 22, 24, 26]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v6
         with:
           node-version: ${{ matrix.node }}
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: npm test
@@ -86,15 +86,15 @@ jobs:
 
   pack:
     needs: [build, test]
-    # A platform that failed has uploaded nothing. It is left out, and builds from source at install.
+    # A platform that failed has uploaded nothing. It is left out, and needs `windowprof build`.
     if: ${{ !cancelled() && needs.test.result == 'success' }}
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: prebuilds-*
           path: ${{ runner.temp }}/built
@@ -106,7 +106,7 @@ jobs:
           for job in "$RUNNER_TEMP"/built/*/; do cp -R "$job". prebuilds; done
           find prebuilds -name '*.node' | sort | sed 's/^/- /' >>"$GITHUB_STEP_SUMMARY"
       - run: npm pack
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: package
           path: windowprof-*.tgz

@@ -6,7 +6,7 @@ const { typeError } = require('../errors');
 const { isPattern } = require('../format/packages');
 
 /** @import { Options } from '../index' */
-/** @typedef {Required<Omit<Options, 'tags' | 'signal' | 'attribute' | 'slowMsByLabel' | 'ownPackages' | 'verdicts'>> & Pick<Options, 'tags' | 'signal' | 'slowMsByLabel' | 'ownPackages' | 'verdicts'> & { attribute: boolean }} Settings */
+/** @typedef {Required<Omit<Options, 'tags' | 'signal' | 'attribute' | 'slowMsByLabel' | 'ownPackages'>> & Pick<Options, 'tags' | 'signal' | 'slowMsByLabel' | 'ownPackages'> & { attribute: boolean }} Settings */
 
 /**
  * @typedef {object} Rule
@@ -80,6 +80,13 @@ function checkThresholds(name, value) {
   );
 }
 
+const fileRule = rule(
+  'windowprof.log',
+  'text',
+  "a path with no % but %p, %i, %t and %%, '-' or false",
+  isFile,
+);
+
 const automatic = rule(
   'auto',
   'boolean',
@@ -89,12 +96,8 @@ const automatic = rule(
 
 /** @type {Record<keyof Options, Rule>} */
 const RULES = {
-  file: rule(
-    'windowprof.log',
-    'text',
-    "a path with no % but %p, %i, %t and %%, '-' or false",
-    isFile,
-  ),
+  file: fileRule,
+  verdicts: { ...fileRule, initial: false },
   format: rule(
     'collapsed',
     'text',

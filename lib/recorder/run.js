@@ -61,7 +61,7 @@ class Run {
     this.#host = host;
     this.#untilClosed = new Registry();
 
-    if (addon.onDefaultLoop && mayShareOutput(settings.file))
+    if (addon.onDefaultLoop && [settings.file, settings.verdicts].some(mayShareOutput))
       this.#untilClosed.add('output', require('./host/output').followOutput(addon));
     this.#isStartUp = watchStartUp(host, () => this.#workload?.firstAt ?? Infinity);
     followArrivals(host, () => this.#requests);
@@ -188,6 +188,7 @@ class Run {
     const { error } = await this.#recorder.catchUp('barrier');
     this.#flushIncidents();
     if (!error) await this.#recorder.catchUp('flush');
+    await this.#recorder.flushVerdicts();
     const counts = { ...this.counts(), ...this.#recorder.close() };
     this.#untilClosed.undo();
     return { ...counts, memoryBytes: 0, historyMs: 0 };

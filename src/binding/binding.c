@@ -9,6 +9,7 @@
 #include "binding/layout.h"
 #include "binding/output.h"
 #include "binding/requests.h"
+#include "binding/verdicts.h"
 #include "binding/version.h"
 #include "v8/promises.h"
 
@@ -235,6 +236,7 @@ NAPI_MODULE_INIT() {
   export_methods(&js, exports, methods);
   export_methods(&js, exports, wp_request_methods);
   wp_labels_export(&js, exports);
+  export_methods(&js, exports, wp_verdict_methods);
   wp_output_export(&js, exports);
   wp_export_layout(&js, exports);
   return wp_js_finish(&js, exports);

@@ -26,6 +26,8 @@ static void on_closed(void* context) {
 void wp_session_close(wp_session* session) {
   if (!session->running) return;
   session->running = false;
+  if (session->verdicts != NULL) wp_sidelog_close(session->verdicts);
+  session->verdicts = NULL;
   wp_profiler_close(&session->profiler);
 }
 
@@ -143,8 +145,8 @@ static wp_activities get_table(wp_js* js, napi_value settings, const char* key, 
 }
 
 static wp_profiler_options read_settings(wp_session* session, wp_js* js, napi_value settings) {
-  static const char* const keys[WP_STRINGS] = {"run",  "details", "cwd",
-                                               "path", "perfMap", "cgroupLimits", "own"};
+  static const char* const keys[WP_STRINGS] = {"run",     "details",      "cwd", "path",
+                                               "perfMap", "cgroupLimits", "own"};
   char** strings = session->strings;
   for (int i = 0; i < WP_STRINGS; i++)
     strings[i] = wp_js_string(js, wp_js_get(js, settings, keys[i]));

@@ -5,8 +5,18 @@
 
 #include "binding/values.h"
 #include "runtime/profiler.h"
+#include "runtime/sidelog.h"
 
-enum { WP_RUN, WP_DETAILS, WP_CWD, WP_PATH, WP_PERF_MAP, WP_CGROUP_LIMITS, WP_OWN_PACKAGES, WP_STRINGS };
+enum {
+  WP_RUN,
+  WP_DETAILS,
+  WP_CWD,
+  WP_PATH,
+  WP_PERF_MAP,
+  WP_CGROUP_LIMITS,
+  WP_OWN_PACKAGES,
+  WP_STRINGS
+};
 
 typedef struct {
   wp_profiler profiler;
@@ -18,7 +28,8 @@ typedef struct {
   napi_async_context async;
   char* strings[WP_STRINGS];
   wp_logfile_options log;
-  uint32_t* ticked; /* In a buffer of the settings. */
+  wp_sidelog* verdicts; /* NULL unless they were asked for. */
+  uint32_t* ticked;     /* In a buffer of the settings. */
 } wp_session;
 
 #define WP_MAX_ARITY 4

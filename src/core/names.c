@@ -97,6 +97,7 @@ bool wp_name_is_applications(const wp_name* name, const char* own) {
     if (strstr(place, foreign[i]) != NULL) return false;
   }
   const char* package = NULL;
-  for (const char* at = place; (at = strstr(at, PACKAGES)) != NULL; package = at) at += strlen(PACKAGES);
+  for (const char* at = place; (at = strstr(at, PACKAGES)) != NULL; package = at)
+    at += strlen(PACKAGES);
   return package == NULL || is_listed(package, own);
 }

@@ -15,6 +15,7 @@ void wp_fatal_signals_intercept(void) {}
 
 #else
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -99,13 +100,26 @@ static void run(void* unused) {
 }
 
 /* Node's own handler for SIGTERM and SIGINT restores the terminal and raises the signal again. It
- * is told from libuv's, which stands for the application's listeners, by its flags. The first
- * process of a container survives both of these signals, whatever it raises. */
-static bool is_fatal(int signal, const struct sigaction* action) {
+ * is told from libuv's, which stands for the application's listeners, by its flags. */
+static bool is_nodes(struct sigaction* action) {
+  if (action->sa_handler == SIG_IGN || action->sa_handler == SIG_DFL) return false;
+#ifdef __APPLE__
+  /* Here sigaction() does not report SA_RESETHAND, which the handler needs when it is put back. */
+  Dl_info handler;
+  Dl_info node;
+  if (dladdr((void*)action->sa_handler, &handler) != 0 &&
+      dladdr(dlsym(RTLD_DEFAULT, "napi_get_version"), &node) != 0 &&
+      handler.dli_fbase == node.dli_fbase) {
+    action->sa_flags |= SA_RESETHAND;
+  }
+#endif
+  return (action->sa_flags & (SA_RESETHAND | SA_RESTART)) == SA_RESETHAND;
+}
+
+/* The first process of a container survives SIGTERM and SIGINT, whatever it raises. */
+static bool is_fatal(int signal, struct sigaction* action) {
   if (signal == SIGABRT) return action->sa_handler == SIG_DFL;
-  bool is_nodes = action->sa_handler != SIG_IGN &&
-                  (action->sa_flags & (SA_RESETHAND | SA_RESTART)) == SA_RESETHAND;
-  return getpid() != 1 && (action->sa_handler == SIG_DFL || is_nodes);
+  return getpid() != 1 && (action->sa_handler == SIG_DFL || is_nodes(action));
 }
 
 void wp_fatal_signals_intercept(void) {

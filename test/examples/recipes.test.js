@@ -5,6 +5,8 @@ const path = require('node:path');
 const { describe, it } = require('node:test');
 const { parseEnv } = require('node:util');
 const { EXAMPLES, Example, assertRecord } = require('./example');
+const { parseLog } = require('../support/log');
+const { newFolder } = require('../support/scenario');
 
 const CLI = path.join(__dirname, '../../lib/tools/cli/main.js');
 const ROUTE = 'GET /customers/:name/orders';
@@ -64,18 +66,32 @@ describe('the recipes', { concurrency: 2 }, () => {
   });
 
   const skip = process.platform === 'win32' && 'Windows has no SIGTERM';
-  it('a container: one line of standard output, despite a SIGTERM', { skip }, async (t) => {
+  it('a container: a verdict on standard output and its record on a volume, despite a SIGTERM', {
+    skip,
+  }, async (t) => {
     const env = parseEnv(fs.readFileSync(path.join(EXAMPLES, 'container.env'), 'utf8'));
+    env.WINDOWPROF_FILE = path.join(newFolder(), 'shop.log');
     const example = new Example(t, 'container.js', { env, cwd: EXAMPLES });
     await example.request('/orders/17');
     example.child.kill('SIGTERM');
     assert.deepEqual(await example.closed, [0, null]);
 
     const lines = example.stdout.split('\n').filter((line) => line.startsWith('{'));
-    const record = lines.map((line) => JSON.parse(line)).find(({ trigger }) => trigger === 'slow');
+    const line = lines.map((line) => JSON.parse(line)).find(({ trigger }) => trigger === 'slow');
     const tags = { service: 'shop', release: '1.4.2' };
-    assertRecord(record, { label: 'GET /orders/:id', tags, guilty });
-    const shown = execFileSync(process.execPath, [CLI, 'tail', '-'], { input: example.stdout });
-    assert.match(String(shown), /slow {2}GET \/orders\/:id/);
+    assert.deepEqual([line.label, line.tags, line.requests], ['GET /orders/:id', tags, 1]);
+    const records = parseLog(fs.readFileSync(env.WINDOWPROF_FILE, 'utf8'));
+    assertRecord(
+      records.find(({ id }) => id === line.id),
+      { label: line.label, tags, guilty },
+    );
+    const shown = execFileSync(process.execPath, [
+      CLI,
+      'list',
+      env.WINDOWPROF_FILE,
+      '--id',
+      line.id,
+    ]);
+    assert.ok(String(shown).includes(line.verdict));
   });
 });

@@ -49,7 +49,14 @@ test('a recursive stack counts once for a function, and once for each of its nei
   );
   const totals = (rows) => Object.fromEntries(rows.map((row) => [nameOf(row), row.total]));
   assert.deepEqual(totals(callers), { a: 8, c: 2 });
-  assert.deepEqual(totals(callees), { a: 5 });
+  // All of its time is its own, also where it was called again through `a`.
+  assert.deepEqual(totals(callees), {});
+  const ofA = neighbours(
+    report,
+    profile,
+    report.frames.findIndex(({ name }) => name === 'a'),
+  );
+  assert.deepEqual(totals(ofA.callees), { b: 8, c: 2 });
 });
 
 test('a search counts each stack once, and steps through the outermost matches', async () => {

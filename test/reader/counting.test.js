@@ -77,29 +77,10 @@ test('folded and rate-limited requests count once, for their cause, in any order
   assert.deepEqual(byLabel(records.slice(1, 3), { gaps: true }), { 'GET /b': 5 });
 });
 
-test('without `folded`, the growth of the totals counts, in any order', () => {
-  const also = [{ trigger: 'slow', label: 'GET /a', ms: 1000 }];
-  const records = [
-    judged('r-1', 'query', { route: route(40), also, suppressed: 39 }),
-    judged('r-2', 'reindex', { trigger: 'stall', ms: 800, also, suppressed: 1 }),
-    // Two records that were released together have the same totals.
-    judged('r-3', 'render', { route: route(50) }),
-    judged('r-4', 'query', { route: route(50) }),
-    judged('s-1', 'render', { route: route(3) }),
-  ];
-  for (const order of orders(records)) {
-    assert.deepEqual(ranked(order), [
-      ['query', 41, 41_000],
-      ['render', 11, 11_000],
-      ['reindex', 1, 1000],
-    ]);
-  }
-});
-
 test('a log that begins in the middle of a run counts nothing from before it', () => {
   const records = [
-    judged('r-70', 'query', { route: route(900, 9000), suppressed: 4 }),
-    judged('r-71', 'query', { route: route(910, 10_000) }),
+    judged('r-70', 'query', { route: route(900, 9000), folded: [fold('GET /a', 4, 'alike')] }),
+    judged('r-71', 'query', { route: route(910, 10_000), folded: [fold('GET /a', 9, 'alike')] }),
   ];
   const [problem] = run(Problems, records).problems;
   // The first record's five requests stand for their share of the 9,000.

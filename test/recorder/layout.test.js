@@ -26,8 +26,10 @@ function importsOf(folder) {
 for (const [folder, allowed] of Object.entries({
   format: /^format\//,
   analysis: /^(?:(?:analysis|format)\/|errors$)/,
-  recorder: /^(?:recorder\/|format\/packages$|node:|errors$|addon$)/,
-  'recorder/engine': /^(?:recorder\/(?:engine\/|\w+$)|format\/packages$|node:|errors$|addon$)/,
+  recorder:
+    /^(?:recorder\/|format\/packages$|analysis\/(?:explain|verdict-lines)$|node:|errors$|addon$)/,
+  'recorder/engine':
+    /^(?:recorder\/(?:engine\/|\w+$)|format\/packages$|analysis\/(?:explain|verdict-lines)$|node:|errors$|addon$)/,
   'recorder/requests/waits': /^(?:recorder\/(?!host)|format\/packages$|node:path$)/,
   'page/browser': /^(?:page\/browser|analysis|format)\//,
 })) {

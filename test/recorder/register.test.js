@@ -22,6 +22,7 @@ const run = (...args) => [
 test('every option has a variable', () => {
   const variables = {
     FILE: ['false', false],
+    VERDICTS: ['-', '-'],
     FORMAT: ['json', 'json'],
     TAGS: ['a=b, c=d=e', { a: 'b', c: 'd=e' }],
     INTERVAL_MS: ['5', 5],

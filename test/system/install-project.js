@@ -97,10 +97,11 @@ function copyCheckout() {
   fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(checkout, 'node_modules'));
 }
 
-function pack() {
+/** `npm` is the command, and `flags` go after `pack`. */
+function pack(npm = ['npm'], ...flags) {
   const folder = fs.mkdtempSync(path.join(scratch, 'pack-'));
-  const command = ['npm', 'pack', '--json', '--pack-destination', folder];
-  const [{ filename, files }] = JSON.parse(run(thisNode, checkout, command));
+  const command = [...npm, 'pack', '--json', '--pack-destination', folder, ...flags];
+  const [{ filename, files }] = Object.values(JSON.parse(run(thisNode, checkout, command)));
   return { file: path.join(folder, filename), names: files.map((file) => file.path) };
 }
 
@@ -180,7 +181,7 @@ class Project {
     const error = this.start();
     assert.equal(error.code, code);
     assert.match(error.message, cause);
-    assert.match(error.message, /\. Run `npm rebuild windowprof/);
+    assert.match(error.message, /\. Run `npx windowprof build`/);
     const { status, stdout, stderr } = this.attempt([
       ...this.nodeCommand,
       '--require=windowprof/register',
@@ -206,8 +207,6 @@ class PnpmProject extends Project {
     this.run([...this.pnpm, 'add', path.relative(this.folder, tarball)], env);
     return this;
   }
-
-  rebuild = (env) => this.run([...this.pnpm, 'rebuild', 'windowprof'], env);
 }
 
 /** With Plug'n'Play, which is Yarn's default. */
@@ -227,11 +226,10 @@ class YarnProject extends Project {
     this.run([...this.yarn, 'add', `windowprof@${tarball}`], env);
     return this;
   }
-
-  rebuild = (env) => this.run([...this.yarn, 'rebuild', 'windowprof'], env);
 }
 
 module.exports = {
+  NPM_12: tool('npm/bin/npm-cli.js'),
   PnpmProject,
   Project,
   SYSTEM,

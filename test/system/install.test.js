@@ -9,6 +9,7 @@ const { pathToFileURL } = require('node:url');
 const esbuild = require('esbuild');
 const { cache, portabilityFaults, sysroot } = require('../../scripts/glibc');
 const {
+  NPM_12,
   PnpmProject,
   Project,
   SYSTEM,
@@ -35,7 +36,7 @@ after(() => fs.rmSync(scratch, { recursive: true }));
 describe('from source', () => {
   let tarball;
   before(() => {
-    tarball = pack();
+    tarball = pack(['npm'], '--ignore-scripts');
   });
 
   it('the package holds only what users need', () => {
@@ -88,7 +89,7 @@ describe('from source', () => {
     it(`${name} installs it without a compiler, and builds it once there is one`, () => {
       const project = new Kind().add(tarball.file, { allowBuild: true }, NO_COMPILER);
       const log = assertExplainsFailedBuild(project, NEEDS_COMPILER);
-      project.rebuild(QUICK_BUILD);
+      project.run([...project.cliCommand, 'build'], QUICK_BUILD);
       project.assertEverythingWorks();
       assert.equal(fs.existsSync(log), false);
     });
@@ -105,6 +106,54 @@ describe('from source', () => {
     project.assertRefuses('WINDOWPROF_NO_BINARY', /^windowprof: no binary for Node \d+/);
     const { status, stderr } = project.attempt(['node_modules/.bin/windowprof', 'top', 'app.cjs']);
     assert.deepEqual([status, stderr], [2, `${project.start().message}\n`]);
+  });
+});
+
+describe('as the README says, with no install script', () => {
+  let tarball;
+  before(() => {
+    tarball = pack(NPM_12);
+  });
+
+  it('npm pack adds the binaries of its Node, and leaves none behind to go stale', () => {
+    assert.equal(tarball.names.filter((name) => name.endsWith('.node')).length, 2);
+    const left = fs.readdirSync(path.join(checkout, 'prebuilds'), { recursive: true });
+    assert.deepEqual(
+      left.filter((name) => name.endsWith('.node')),
+      [],
+    );
+  });
+
+  it('npm 12 installs the tarball, and needs no compiler', () => {
+    const project = new Project();
+    project.run([...NPM_12, 'install', '--prefer-offline', tarball.file], NO_COMPILER);
+    assert.deepEqual(project.start(), [project.prebuild(thisNode)]);
+    project.assertEverythingWorks();
+  });
+
+  for (const [name, Kind] of OTHER_MANAGERS) {
+    it(`so does ${name}`, () => {
+      new Kind().add(tarball.file, { allowBuild: false }, NO_COMPILER).assertEverythingWorks();
+    });
+  }
+
+  it('npm 12 installs a git URL when allowed to, and `windowprof build` compiles it', () => {
+    const project = new Project();
+    project.run(
+      [
+        ...NPM_12,
+        'install',
+        '--prefer-offline',
+        '--allow-git=all',
+        `git+${pathToFileURL(checkout)}`,
+      ],
+      QUICK_BUILD,
+    );
+    project.assertRefuses('WINDOWPROF_NO_BINARY', /^windowprof: no binary for Node \d+/);
+    const command = [...NPM_12, 'exec', '--no', '--', 'windowprof', 'build'];
+    assert.equal(project.attempt(command, NO_COMPILER).status, 2);
+    project.run(command, QUICK_BUILD);
+    project.assertEverythingWorks();
   });
 });
 
@@ -188,7 +237,7 @@ describe('prebuilt', () => {
     assert.match(stderr, /windowprof\.abi\d+\.glibc\.node needs GLIBC_2\.3\d/);
     assert.match(stderr, /windowprof_reader\.glibc\.node looks for libraries in \/opt\/private/);
     assert.deepEqual(
-      pack().names.filter((name) => name.endsWith('.node')),
+      pack(['npm'], '--ignore-scripts').names.filter((name) => name.endsWith('.node')),
       [],
     );
   });

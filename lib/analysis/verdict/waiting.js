@@ -136,7 +136,10 @@ function onBehalf(header, stacks, own) {
   );
   const inner = culpritAmong(stacks, plumbing);
   if (!call?.what || !inner || sum(plumbing) <= sum(own) / 2) return undefined;
-  const count = awaitsOf(header).reduce((most, wait) => Math.max(most, wait.what ? wait.count : 0), 0);
+  const count = awaitsOf(header).reduce(
+    (most, wait) => Math.max(most, wait.what ? wait.count : 0),
+    0,
+  );
   const which = `${count > 1 ? `${formatCount(count)} calls, such as ` : ''}${phraseOf(call.what)}`;
   const where = call.site ? ` for ${describeSite(call.site)}` : '';
   return {

@@ -2,6 +2,7 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { fail } = require('../../errors');
 const { pendingFromPm2 } = require('../environment');
 
 /** @import { Settings } from '../options' */
@@ -65,8 +66,20 @@ function destination({ file, maxFileMb }, threadId) {
     return log ? { path: log, descriptor: -1, maxFileBytes: 0 } : { descriptor, maxFileBytes: 0 };
   }
   const resolved = expand(file, threadId);
-  const maxFileBytes = maxFileMb && !BORROWED.test(resolved) ? Math.ceil(maxFileMb * MB) : 0;
+  // Rotation makes files beside the log.
+  const mayRotate =
+    !BORROWED.test(resolved) && process.permission?.has('fs.write', `${resolved}.1`) !== false;
+  const maxFileBytes = maxFileMb && mayRotate ? Math.ceil(maxFileMb * MB) : 0;
   return { path: resolved, descriptor: -1, maxFileBytes };
 }
 
-module.exports = { descriptorOf, destination, mayShareOutput, pm2Variables };
+/** The addon's own writes would pass by Node's permission model. @param {string | undefined} file */
+function checkPermission(file) {
+  if (!file || process.permission?.has('fs.write', file) !== false) return;
+  throw fail(
+    'ERR_ACCESS_DENIED',
+    `cannot write ${file}: start Node with --allow-fs-write=${path.dirname(file)}`,
+  );
+}
+
+module.exports = { checkPermission, descriptorOf, destination, mayShareOutput, pm2Variables };

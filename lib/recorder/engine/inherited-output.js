@@ -1,4 +1,4 @@
-// WINDOWPROF_FILE=- is inherited by every child, but only means the output of the process that it
+// An output of `-` is inherited by every child, but only means the output of the process that it
 // was set for. A child whose output goes elsewhere is most likely being read by its parent.
 
 const fs = require('node:fs');
@@ -17,18 +17,25 @@ function identityOf(descriptor) {
 /**
  * The first process notes in its environment where its output goes, and those under it compare.
  * Each of pm2's applications has a log of its own, and so is a first process.
- * @param {import('../../index').Options} options @returns {import('../../index').Options}
+ * @param {string | false | undefined} file
  */
-function withoutForeignOutput(options) {
-  const descriptor = descriptorOf(options.file);
-  if (!descriptor) return options;
+function unlessForeign(file) {
+  const descriptor = descriptorOf(file);
+  if (!descriptor) return file;
   const application = pm2Variables().pm_id;
   const stream = descriptor === 1 ? 'STDOUT' : 'STDERR';
   const variable = `WINDOWPROF_${stream}${application === undefined ? '' : `_${application}`}`;
   const identity = identityOf(descriptor);
   // biome-ignore lint/plugin: children started after stop() need it too.
   process.env[variable] ||= identity;
-  return process.env[variable] === identity ? options : { ...options, file: false };
+  return process.env[variable] === identity && file;
 }
+
+/** @param {import('../../index').Options} options */
+const withoutForeignOutput = (options) => ({
+  ...options,
+  file: unlessForeign(options.file),
+  verdicts: unlessForeign(options.verdicts),
+});
 
 module.exports = { withoutForeignOutput };

@@ -132,6 +132,17 @@ export interface Addon {
   onDefaultLoop: boolean;
   /** libuv's clock, which no test library can fake. */
   hrtime(): bigint;
+  /** Returns 0 or a libuv error. */
+  openVerdicts(
+    handle: Handle,
+    path: string | undefined,
+    descriptor: number,
+    maxBytes: number,
+  ): number;
+  isWritingVerdicts(handle: Handle): boolean | undefined;
+  writeVerdict(handle: Handle, line: string): void;
+  /** How many lines were dropped so far. With `drain` it first waits for the rest, for up to 2 s. */
+  lostVerdicts(handle: Handle, drain: boolean): number | undefined;
   /** The most bytes that can go to this descriptor in one piece. */
   largestWrite(descriptor: number): number;
   /** As in src/runtime/stream.h, like the next two. */

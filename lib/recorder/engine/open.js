@@ -9,7 +9,7 @@ const { packageOf } = require('../../format/packages');
 const { DEFAULT_SLOW_MS } = require('../options');
 const { addon } = require('./binary');
 const { findCgroupLimits } = require('./container');
-const { destination } = require('./destination');
+const { checkPermission, destination } = require('./destination');
 const { detailsOf } = require('./details');
 const { heapLimits } = require('./heap-limits');
 
@@ -75,9 +75,6 @@ function open(settings, shared) {
   };
   const maxMemoryBytes = Math.floor(settings.maxMemoryMb * MB);
   const log = destination(settings, threadId);
-  // Rotation makes files beside the log.
-  if (log.path && process.permission?.has('fs.write', `${log.path}.1`) === false)
-    log.maxFileBytes = 0;
   // One byte is for the newline before the record.
   const inOnePiece = log.descriptor < 0 ? Infinity : addon.largestWrite(log.descriptor) - 1;
   const maxRecordBytes = Math.floor(
@@ -112,14 +109,8 @@ function open(settings, shared) {
     maxMemoryBytes,
     jsBytes: waitsBytes + routesBytes,
   };
-  // The addon's own writes would pass by Node's permission model.
-  for (const file of [native.path, native.perfMap]) {
-    if (file && process.permission?.has('fs.write', file) === false)
-      throw fail(
-        'ERR_ACCESS_DENIED',
-        `cannot write ${file}: start Node with --allow-fs-write=${path.dirname(file)}`,
-      );
-  }
+  checkPermission(native.path);
+  checkPermission(native.perfMap);
   const logName = native.path ?? (native.descriptor === 2 ? 'standard error' : 'standard output');
   const { handle, part, code, cause } = addon.open(native);
   if (handle) return { handle, logName, place, maxRecordBytes, waitsBytes, routesBytes, own };

@@ -54,6 +54,8 @@ class Recorder {
   #exiting = false;
   /** @type {NodeJS.Timeout | undefined} */
   #reminder;
+  /** @type {import('./verdicts').Verdicts | undefined} */
+  #verdicts;
 
   /** @param {import('../options').Settings} settings @param {import('./listeners').Listeners} listeners */
   constructor(settings, listeners) {
@@ -74,11 +76,26 @@ class Recorder {
     this.waitsBytes = this.#opened.waitsBytes;
     this.routesBytes = this.#opened.routesBytes;
     this.ownPackages = this.#opened.own;
+    try {
+      if (settings.verdicts)
+        this.#verdicts = new (require('./verdicts').Verdicts)(
+          settings,
+          this.#opened.place.thread,
+          this.handle,
+          this.warnings,
+        );
+    } catch (error) {
+      addon.close(this.handle);
+      throw error;
+    }
     this.listenersChanged();
   }
 
   listenersChanged() {
-    addon.setListening(this.handle, this.#listeners.of.record.length > 0);
+    addon.setListening(
+      this.handle,
+      this.#listeners.of.record.length > 0 || Boolean(this.#verdicts),
+    );
   }
 
   /** Appends a record. @param {Subject} subject @param {(result: Result) => void} [settle] */
@@ -130,7 +147,15 @@ class Recorder {
     this.#exiting ||= disk;
     addon.drain(this.handle, disk, now() - this.#timedOutAt < JUST_TIMED_OUT_MS);
     this.#collect();
+    this.#verdicts?.check(disk);
     if (disk) this.#pending.expire(Infinity);
+  }
+
+  /** Resolves when the verdict lines are out, or have had their time. */
+  async flushVerdicts() {
+    for (const until = now() + addon.patienceMs; this.#verdicts?.isWriting && now() < until; )
+      await new Promise((resolve) => setTimeout(() => resolve(null), 5));
+    this.#verdicts?.check(false);
   }
 
   /** Returns the final counts. */
@@ -198,7 +223,9 @@ class Recorder {
       if (outcome.kind === addon.jobKinds.stall) this.onStall(outcome);
       if (outcome.kind === addon.jobKinds.log && outcome.record) {
         const onError = (/** @type {unknown} */ error) => this.warnings.listenerFailed(error);
-        this.#listeners.emit('record', JSON.parse(outcome.record), onError);
+        const record = JSON.parse(outcome.record);
+        guard(() => this.#verdicts?.add(record))();
+        this.#listeners.emit('record', record, onError);
       }
       this.#pending.settle(outcome.ticket, outcome);
     }

@@ -59,7 +59,8 @@ const addons = { begun: 0, pending: 0, countedAt: -1 };
  */
 const ADDON = {
   role: 'call',
-  describe: (_, type) => `thread pool ${/^(?!undefined$)[\w:./-]{1,60}$/.test(type) ? type : 'work'}`,
+  describe: (_, type) =>
+    `thread pool ${/^(?!undefined$)[\w:./-]{1,60}$/.test(type) ? type : 'work'}`,
   isOpen({ subject: number, promise }) {
     if (promise) return isPending(promise);
     const all = addon.loopRequests();

@@ -6,7 +6,18 @@ const { version } = require('../../../package.json');
 const { causeOf, InputError, NoMatchError } = require('../reader/errors');
 const { note } = require('./terminal');
 
-const COMMANDS = ['run', 'summary', 'tail', 'dump', 'list', 'top', 'flame', 'export', 'ship'];
+const COMMANDS = [
+  'run',
+  'summary',
+  'tail',
+  'dump',
+  'list',
+  'top',
+  'flame',
+  'export',
+  'ship',
+  'build',
+];
 
 const EXIT_NO_MATCH = 1;
 const EXIT_TROUBLE = 2;

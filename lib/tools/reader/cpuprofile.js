@@ -17,7 +17,7 @@ const OPENING_BRACE = 123;
 /** @param {string} file @param {Buffer} head Its first bytes. */
 function isCpuprofile(file, head) {
   const text = head.toString('utf8', 0, 65536).trimStart();
-  if (!text.startsWith('{') || text.includes('{"windowprof":')) return false;
+  if (!text.startsWith('{') || text.includes('{"windowprof')) return false;
   return (
     /\.cpuprofile(\.gz)?$/.test(file) ||
     /"(callFrame|timeDeltas)"\s*:|"head"\s*:\s*\{[^}]*"(functionName|children)"/.test(text)

@@ -227,6 +227,7 @@ class LogParser {
     const collapsed = line.startsWith('#{');
     const value =
       collapsed || line.startsWith('{') ? parseJson(line.slice(collapsed ? 1 : 0)) : undefined;
+    if (value?.windowprof_verdict !== undefined) return true;
     if (value?.windowprof !== undefined) {
       if (collapsed) this.#begin(value);
       else this.#readJsonRecord(value, this.#line);

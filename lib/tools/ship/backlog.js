@@ -5,17 +5,14 @@ const path = require('node:path');
 const { Follower } = require('../reader/follow');
 const { Gaps } = require('./gaps');
 
-/** Records that share a start are written close together, so the checkpoint needs only the last few. */
-const MAX_SAVED_STAMPS = 200;
-
 class Backlog {
   file;
   /** @type {InstanceType<typeof Follower>} */
   follower;
   /** How many records were rotated away before they were read. */
   lost = 0;
-  /** The timestamps of the profiles that were sent last. @type {string[]} */
-  stamps;
+  /** @type {import('./checkpoint').Memory} */
+  memory;
 
   #checkpoint;
   #gaps;
@@ -28,10 +25,10 @@ class Backlog {
    * @param {import('../reader/model').ReadOptions} options With no filter, which would leave gaps of its own.
    */
   constructor(file, checkpoint, options) {
-    const { positions, runs, stamps } = checkpoint.load();
+    const { positions, runs, ...memory } = checkpoint.load();
     this.file = file;
     this.follower = new Follower(file, options, positions);
-    this.stamps = stamps;
+    this.memory = memory;
     this.#checkpoint = checkpoint;
     this.#gaps = new Gaps(runs);
     if (this.follower.exists && this.follower.positions().length === 0) {
@@ -49,13 +46,13 @@ class Backlog {
   /** Throws if progress cannot be saved, which is better known before anything is sent. */
   checkSaving() {
     if (this.follower.exists || fs.existsSync(path.dirname(this.file))) {
-      this.#checkpoint.save(this.#checkpoint.load());
+      this.#checkpoint.save({ ...this.#checkpoint.load(), ...this.memory });
     }
   }
 
   /**
    * Yields the records that are new. Each must be settled, in order and before the next poll: by
-   * `done` with the timestamps that it took, or by `skip` if a later run should see it again.
+   * `done`, or by `skip` if a later run should see it again.
    * @param {boolean} last Whether this is the last poll.
    */
   *poll(last) {
@@ -74,10 +71,9 @@ class Backlog {
       yield {
         record,
         skip,
-        done: (/** @type {string[]} */ stamps) => {
+        done: () => {
           skip();
           done();
-          this.stamps = [...this.stamps, ...stamps].slice(-MAX_SAVED_STAMPS);
         },
       };
     }
@@ -87,7 +83,7 @@ class Backlog {
   save() {
     if (!this.follower.exists) return;
     const positions = this.follower.positions();
-    this.#checkpoint.save({ positions, runs: this.#gaps.runs(), stamps: this.stamps });
+    this.#checkpoint.save({ positions, runs: this.#gaps.runs(), ...this.memory });
   }
 
   /**

@@ -5,11 +5,13 @@ const path = require('node:path');
 const { causeOf, InputError } = require('../reader/errors');
 
 /**
- * @typedef {object} Progress
- * @property {import('../reader/cursor').Position[]} positions
- * @property {import('./gaps').RunState[]} runs
- * @property {string[]} stamps
+ * What a destination remembers of a log. It is saved with the position, so the two always agree.
+ * @typedef {object} Memory
+ * @property {string[]} stamps The dates of the profiles that were sent last.
+ * @property {{ instance: string, since: number, sums: [label: string, cause: string, requests: number, ms: number][] }} [totals] The metrics so far.
  */
+
+/** @typedef {Memory & { positions: import('../reader/cursor').Position[], runs: import('./gaps').RunState[] }} Progress */
 
 /** @param {any} value */
 function isPosition(value) {
@@ -24,8 +26,9 @@ const progressOf = (saved = []) =>
   Array.isArray(saved) ? { positions: saved, runs: [], stamps: [] } : saved;
 
 /** @param {Progress} progress */
-function isProgress({ positions, runs, stamps }) {
+function isProgress({ positions, runs, stamps, totals }) {
   return (
+    (!totals || totals.sums.every((sum) => Number.isFinite(sum[2] + sum[3]))) &&
     positions.every(isPosition) &&
     runs.every(({ run, last }) => typeof run === 'string' && Number.isSafeInteger(last)) &&
     stamps.every((stamp) => typeof stamp === 'string')
@@ -41,12 +44,10 @@ class Checkpoint {
    * @param {string} log
    * @param {string} destination Another one starts from the beginning.
    * @param {string} [file] Several logs may share one. The default is hidden, so that `LOG*` misses it.
+   * @param {string} [suffix] Of the default. Two programs must not write one file at once.
    */
-  constructor(
-    log,
-    destination,
-    file = path.join(path.dirname(log), `.${path.basename(log)}.shipped`),
-  ) {
+  constructor(log, destination, file, suffix = '') {
+    file ??= path.join(path.dirname(log), `.${path.basename(log)}.shipped${suffix}`);
     this.#file = file;
     this.#key = `${path.relative(path.dirname(file), log)} to ${destination}`;
   }

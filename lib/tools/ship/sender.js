@@ -1,24 +1,33 @@
 // Gathers records into batches, and sees each batch through retries and refusals.
-//
-// A server takes the good part of a batch and answers for the rest with one error. So records that
-// may fare differently are not batched together, and a batch that failed goes again one by one.
 
 const { setTimeout: sleep } = require('node:timers/promises');
 const { InputError } = require('../reader/errors');
-const { MAX_PUSH_BYTES } = require('./series');
-const { outlookOf } = require('./timestamps');
 
-/** @typedef {import('./series').Series} Series */
+/** @import { Memory } from './checkpoint' */
+/** @import { Reply } from './post' */
 
 /**
- * A record. One with no series sends nothing, and only waits for its turn to be `done`.
- * @typedef {{ id: string, series: Series[], done: () => void }} Item
+ * What is particular to one store. A record becomes *pieces*, which are what it is sent.
+ * @template Piece
+ * @typedef {object} Destination
+ * @property {string} url Safe to print.
+ * @property {string} key Another one starts from the beginning.
+ * @property {string} [checkpointSuffix]
+ * @property {string} noun What it is told of each record.
+ * @property {boolean} [takesParts] A batch that failed may have been taken in part, so it goes again one by one.
+ * @property {(memory: Memory) => void} [resume] Hears what an earlier run left for a log.
+ * @property {(record: import('../reader/model').RecordEntry) => Piece[]} piecesOf
+ * @property {(batch: Piece[], more: Piece[]) => boolean} fits
+ * @property {(pieces: Piece[], memory: Memory) => Promise<Reply>} push Throws an InputError if the address or the credentials are at fault.
+ * @property {(pieces: Piece[], memory: Memory) => void} [settle] Notes a record that was sent or refused.
  */
 
-const MAX_BATCH_SERIES = 50;
+/**
+ * A record. One with no pieces sends nothing, and only waits for its turn to be `done`.
+ * @typedef {{ id: string, pieces: unknown[], memory: Memory, done: () => void }} Item
+ */
+
 const MAX_BATCH_ITEMS = 10_000;
-/** Pyroscope's default burst. Only a single, huge stack can be over it. */
-const MAX_PROFILE_BYTES = 2 * MAX_PUSH_BYTES;
 const FIRST_BACKOFF_MS = 500;
 const MAX_BACKOFF_MS = 60_000;
 const MAX_RETRY_AFTER_MS = 3_600_000;
@@ -29,15 +38,15 @@ class Sender {
 
   /** @type {Item[]} */
   #batch = [];
-  /** Those of the batch. @type {Series[]} */
-  #series = [];
+  /** Those of the batch. @type {unknown[]} */
+  #pieces = [];
   /** Attempts that have failed in a row. */
   #failures = 0;
   #options;
 
   /**
    * @param {object} options
-   * @param {Pick<import('./endpoint').Endpoint, 'url' | 'push'>} options.endpoint
+   * @param {Destination<any>} options.destination
    * @param {number} options.retries
    * @param {AbortSignal} options.signal Ends the wait between attempts with an AbortError.
    * @param {() => void} options.onSettled After the `done` of records that were sent or refused.
@@ -49,74 +58,75 @@ class Sender {
 
   /** @param {Item} item */
   async add(item) {
-    if (!this.#hasRoomFor(item)) await this.flush();
+    const isAlone = item.pieces.length === 0 || this.#pieces.length === 0;
+    const fits = isAlone || this.#options.destination.fits(this.#pieces, item.pieces);
+    if (!fits || this.#batch.length === MAX_BATCH_ITEMS) await this.flush();
     this.#batch.push(item);
-    this.#series.push(...item.series);
+    this.#pieces.push(...item.pieces);
   }
 
   async flush() {
+    const { destination, onSettled } = this.#options;
     const items = this.#batch.splice(0);
-    const series = this.#series.splice(0);
-    const records = items.filter((item) => item.series.length > 0).length;
-    const together = records > 1 && (await this.#push(series)).outcome === 'sent';
-    if (together) this.sent += records;
+    const pieces = this.#pieces.splice(0);
+    const records = items.filter((item) => item.pieces.length > 0);
+    let together = records.length > 0 && !destination.takesParts;
+    if (together) await this.#deliver(records, [pieces]);
+    else if (records.length > 1) {
+      together = (await this.#push(pieces, items[0].memory)).outcome === 'sent';
+      if (together) this.sent += records.length;
+    }
     for (const item of items) {
-      const alone = !together && item.series.length > 0;
-      if (alone) await this.#deliver(item);
+      const alone = !together && item.pieces.length > 0;
+      if (alone)
+        await this.#deliver(
+          [item],
+          item.pieces.map((piece) => [piece]),
+        );
+      destination.settle?.(item.pieces, item.memory);
       item.done();
-      if (alone || item === items.at(-1)) this.#options.onSettled();
+      if (alone || item === items.at(-1)) onSettled();
     }
   }
 
-  /** @param {Item} item */
-  #hasRoomFor({ series }) {
-    if (this.#batch.length === MAX_BATCH_ITEMS) return false;
-    if (series.length === 0 || this.#series.length === 0) return true;
-    const all = [...this.#series, ...series];
-    const outlooks = new Set(all.map(({ at }) => outlookOf(at, Date.now())));
-    return (
-      all.length <= MAX_BATCH_SERIES &&
-      all.reduce((sum, { bytes }) => sum + bytes, 0) <= MAX_PUSH_BYTES &&
-      outlooks.size === 1 &&
-      !outlooks.has('borderline')
-    );
-  }
-
-  /** Tries until a record is taken or refused. @param {Item} item */
-  async #deliver({ id, series }) {
-    for (const one of series) {
-      /** @type {import('./endpoint').Reply | undefined} */
-      let reply;
-      if (one.bytes > MAX_PROFILE_BYTES) {
-        reply = { outcome: 'refused', reason: 'one of its stacks is over the limit of 2 MiB' };
-      }
-      while (!reply || reply.outcome === 'later') reply = await this.#push([one]);
+  /** Tries until some records are taken or refused. @param {Item[]} records @param {unknown[][]} requests */
+  async #deliver(records, requests) {
+    const [{ id, memory }] = records;
+    const which =
+      records.length > 1 ? `${records.length} records from ${id} on were` : `record ${id} was`;
+    for (const pieces of requests) {
+      let reply = await this.#push(pieces, memory);
+      while (reply.outcome === 'later') reply = await this.#push(pieces, memory);
       if (reply.outcome === 'refused') {
-        this.refused++;
-        this.#options.onWarning(`record ${id} was refused: ${reply.reason}`);
-        return;
+        this.refused += records.length;
+        return this.#options.onWarning(`${which} refused: ${reply.reason}`);
       }
+      if (reply.outcome !== 'sent' || !(reply.rejected || reply.reason)) continue;
+      this.refused += reply.rejected ?? 0;
+      this.#options.onWarning(`${which} taken, but for ${reply.rejected ?? 0}: ${reply.reason}`);
     }
-    this.sent++;
+    this.sent += records.length;
   }
 
-  /** One attempt. If another is worth making, it returns when that is due. @param {Series[]} series */
-  async #push(series) {
-    const { endpoint, retries, signal, onWarning } = this.#options;
+  /** One attempt. If another is worth making, it returns when that is due. @param {unknown[]} pieces @param {Memory} memory */
+  async #push(pieces, memory) {
+    const { destination, retries, signal, onWarning } = this.#options;
     signal.throwIfAborted();
-    const reply = await endpoint.push(series.map(({ message }) => message));
+    const reply = await destination.push(pieces, memory);
     if (reply.outcome !== 'later') {
       this.#failures = 0;
       return reply;
     }
     const failures = this.#failures++;
-    if (failures >= retries) throw new InputError(`gave up on ${endpoint.url}: ${reply.reason}`);
+    if (failures >= retries) throw new InputError(`gave up on ${destination.url}: ${reply.reason}`);
 
     // The jitter keeps a fleet from coming back all at once.
     const backoff =
       Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS) * (0.5 + Math.random() / 2);
     const waitMs = Math.max(backoff, Math.min(reply.waitMs ?? 0, MAX_RETRY_AFTER_MS));
-    onWarning(`${endpoint.url}: ${reply.reason}; trying again in ${(waitMs / 1000).toFixed(1)} s`);
+    onWarning(
+      `${destination.url}: ${reply.reason}; trying again in ${(waitMs / 1000).toFixed(1)} s`,
+    );
     await sleep(waitMs, undefined, { signal });
     return reply;
   }

@@ -43,7 +43,7 @@ typedef struct {
   wp_ring spans;
   wp_ring deopts;
   wp_time interval;
-  wp_time start; /* What came before is forgotten. */
+  wp_time start;   /* What came before is forgotten. */
   const char* own; /* As for wp_name_is_applications(). Its user sets it. */
 } wp_history;
 

@@ -146,7 +146,8 @@ function functionsView(app) {
    * @param {FunctionRow[]} rows
    */
   function showRelated(side, title, rows) {
-    side.load([...weightColumns(app, 'total'), nameColumn(title)], rows, '-total');
+    // Half the width has no room for a comparison's three figures.
+    side.load([...weightColumns(app, 'total').slice(-2), nameColumn(title)], rows, '-total');
     side.highlight(-1);
   }
 

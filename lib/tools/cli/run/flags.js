@@ -7,6 +7,7 @@ const { RULES } = require('../../../recorder/options');
 /** What follows each option's flag, and what it means. @type {Record<string, [string, string]>} */
 const HELP = {
   file: ['<path>', 'the log: %p is the pid, %i the thread, %t the start time, - standard output'],
+  verdicts: ['<path>', "also write each record's verdict there, as one small JSON line"],
   format: ['<name>', 'collapsed, or json for one record a line'],
   tags: ['<key=value,...>', 'added to every record'],
   intervalMs: ['<ms>', 'the time between samples, from 1 to 100'],

@@ -2,11 +2,12 @@
 
 const { createHash } = require('node:crypto');
 const zlib = require('node:zlib');
-const { labelOf } = require('../../analysis/label');
-const { InputError } = require('../reader/errors');
+const { labelOf } = require('../../../analysis/label');
+const { InputError } = require('../../reader/errors');
+const { boundedValues } = require('../bounded');
 const { dateOf } = require('./timestamps');
 
-/** @typedef {import('../reader/model').RecordEntry} RecordEntry */
+/** @typedef {import('../../reader/model').RecordEntry} RecordEntry */
 
 /**
  * @typedef {object} Series
@@ -21,9 +22,7 @@ const PROFILE_NAME = 'slow_windows';
 const FIXED_LABELS = ['service_name', 'host', 'trigger', 'label'];
 /** Pyroscope takes 30 labels on a series, and adds some itself. */
 const MAX_TAGS = 16;
-const MAX_VALUES = 200;
 const MAX_VALUE_CHARACTERS = 500;
-const OVERFLOW = '(other)';
 /** Half of the burst that Pyroscope allows by default. What is over that gets 429 for ever. */
 const MAX_PUSH_BYTES = 1024 * 1024;
 /** Pyroscope's default limit on the stacks of one profile. */
@@ -44,7 +43,7 @@ function uuidOf(id) {
 /** @param {RecordEntry} record @param {number} at */
 function encode(record, at) {
   // Loaded late, so that `windowprof --help` does without its library.
-  const { PprofBuilder } = require('../export/pprof');
+  const { PprofBuilder } = require('../../export/pprof');
   const builder = new PprofBuilder();
   // Pyroscope makes a series of each distinct set of sample labels, so the samples get none.
   builder.add({ ...record, header: { ...record.header, start: new Date(at).toISOString() } }, []);
@@ -88,23 +87,7 @@ function seriesMaker(service, tags, timestamps, onWarning) {
   if (new Set(tags.map(labelName)).size < tags.length) {
     throw new InputError('--keep-tags has two names that would be the same label');
   }
-  /** @type {Map<string, Set<string>>} */
-  const seen = new Map();
-
-  /** @param {string} name @param {string} value */
-  function bounded(name, value) {
-    const values = seen.get(name) ?? new Set();
-    seen.set(name, values);
-    if (values.size < MAX_VALUES) values.add(value);
-    if (values.has(value)) return value;
-    if (!values.has(OVERFLOW)) {
-      onWarning(
-        `"${name}" has more than ${MAX_VALUES} values: further ones are sent as ${OVERFLOW}`,
-      );
-      values.add(OVERFLOW);
-    }
-    return OVERFLOW;
-  }
+  const bounded = boundedValues(onWarning);
 
   return (record) => {
     const { id, host, trigger } = record.header;

@@ -21,7 +21,7 @@ function outlookOf(at, now) {
   return excess < 0 ? 'inside' : 'outside';
 }
 
-/** A window's start, or its end if only that is sure to be young enough. @param {import('../../index').Header} header @param {number} now */
+/** A window's start, or its end if only that is sure to be young enough. @param {import('../../../index').Header} header @param {number} now */
 function dateOf({ start, ms }, now) {
   const from = Date.parse(start);
   const until = from + Math.floor(ms);

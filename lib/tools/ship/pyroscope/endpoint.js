@@ -1,11 +1,9 @@
 // One request to Pyroscope's push API: the Connect protocol, with JSON.
 
-const { InputError } = require('../reader/errors');
+const { InputError } = require('../../reader/errors');
+const { checkHeader, parseUrl, post, redacted } = require('../post');
 
-/**
- * `refused`: something in the batch never will be taken. `later`: worth another try.
- * @typedef {{ outcome: 'sent' } | { outcome: 'refused' | 'later', reason: string, waitMs?: number }} Reply
- */
+/** @import { Reply } from '../post' */
 
 const PUSH_PATH = 'push.v1.PusherService/Push';
 const REFUSALS = [400, 413, 422];
@@ -15,14 +13,6 @@ const LASTING_LIMIT =
   /series limit|max(?:imum)? (?:\w+ )?series|exceeds? the (?:size|burst)|limit of \S+ series/i;
 /** The Connect code that stands for 400. */
 const INVALID = /(?:^|: )invalid_argument: /;
-const MAX_REASON_CHARACTERS = 500;
-
-/** The address is not quoted, since it may hold a password. @param {string} address */
-function parseUrl(address) {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  throw new InputError('--url must start with http:// or https://');
-}
 
 /** @param {URL} url @param {NodeJS.ProcessEnv} env */
 function credentials(url, env) {
@@ -44,22 +34,6 @@ function credentials(url, env) {
   if (!password) return { authorization: '', secrets: [] };
   const encoded = Buffer.from(`${user}:${password}`).toString('base64');
   return { authorization: `Basic ${encoded}`, secrets: [encoded, password] };
-}
-
-/** @param {string | null} header Seconds, or a date. */
-function retryAfterMs(header) {
-  if (!header) return undefined;
-  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return Number.isNaN(ms) ? undefined : ms;
-}
-
-/** Connect's errors are `{ code, message }`. A proxy's may be anything. @param {string} body */
-function messageOf(body) {
-  try {
-    return String(JSON.parse(body).message ?? body);
-  } catch {
-    return body;
-  }
 }
 
 /**
@@ -86,17 +60,13 @@ class Endpoint {
 
   /** @param {{ url: string, tenant?: string, timeoutMs: number }} options @param {NodeJS.ProcessEnv} env */
   constructor({ url: address, tenant, timeoutMs }, env) {
-    const url = parseUrl(address);
+    const url = parseUrl(address, '--url');
     const { authorization, secrets } = credentials(url, env);
     this.url = `${url.origin}${url.pathname.replace(/\/*$/, '/')}${PUSH_PATH}`;
     this.#timeoutMs = timeoutMs;
     this.#secrets = secrets;
     for (const [name, value] of Object.entries({ authorization, 'x-scope-orgid': tenant })) {
-      if (!value) continue;
-      // fetch() would refuse it too, but with the value in its message.
-      if (/[^ -~]/.test(value))
-        throw new InputError(`the ${name} header would hold a character that is not allowed`);
-      this.#headers[name] = value;
+      if (value) this.#headers[name] = checkHeader(name, value);
     }
   }
 
@@ -105,54 +75,32 @@ class Endpoint {
    * @param {object[]} series
    * @returns {Promise<Reply>}
    */
-  async push(series) {
-    let response;
-    let body;
-    try {
-      response = await fetch(this.url, {
-        method: 'POST',
-        headers: this.#headers,
-        body: JSON.stringify({ series }),
-        redirect: 'manual',
-        signal: AbortSignal.timeout(this.#timeoutMs),
-      });
-      body = await response.text();
-    } catch (/** @type {any} */ error) {
-      const cause = error.cause?.message || error.cause?.code || error.message;
-      const timedOut = error.name === 'TimeoutError';
-      return {
-        outcome: 'later',
-        reason: timedOut ? `no answer in ${this.#timeoutMs / 1000} s` : cause,
-      };
-    }
+  push(series) {
+    return post(this.url, this.#headers, JSON.stringify({ series }), this.#timeoutMs, (answer) =>
+      this.#judge(answer),
+    );
+  }
 
-    const { ok, status, headers } = response;
+  /** @type {Parameters<typeof post>[4]} */
+  #judge({ response: { ok, status, headers }, text, json, waitMs }) {
     if (ok && headers.get('content-type')?.startsWith('text/html')) {
       throw new InputError(
         `${this.url} answered with a web page: --url must be Pyroscope's, not Grafana's`,
       );
     }
     if (ok) return { outcome: 'sent' };
-    const message = messageOf(body);
+    // Connect's errors are `{ code, message }`. A proxy's may be anything.
+    const message = String(json?.message ?? text);
     const relayed = status === 500 ? relayedErrors(message) : [];
-    const reason = `HTTP ${status} ${this.#redacted(relayed[0] ?? message)}`.trim();
+    const reason = `HTTP ${status} ${redacted(relayed[0] ?? message, this.#secrets)}`.trim();
     const isInvalid = relayed.length > 0 && relayed.every((error) => INVALID.test(error));
     const isLasting = status === 429 && LASTING_LIMIT.test(`${message} ${relayed}`);
     if (REFUSALS.includes(status) || isInvalid || isLasting) return { outcome: 'refused', reason };
     if (status === 408 || status === 429 || status >= 500) {
-      return { outcome: 'later', reason, waitMs: retryAfterMs(headers.get('retry-after')) };
+      return { outcome: 'later', reason, waitMs };
     }
     const suspect = status === 401 || status === 403 ? 'the credentials and --tenant' : '--url';
     throw new InputError(`${this.url} answered ${reason}: check ${suspect}`);
-  }
-
-  /** A server may quote the request back. @param {string} text */
-  #redacted(text) {
-    const hidden = this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
-    const line = hidden.replace(/\s+/g, ' ');
-    // Pyroscope puts the labels first, and the cause last.
-    const half = MAX_REASON_CHARACTERS / 2;
-    return line.length > 2 * half ? `${line.slice(0, half)}…${line.slice(-half)}` : line;
   }
 }
 
