@@ -73,7 +73,7 @@ class Workload {
   #isLively = false;
   #hasSlow = false;
   #sweptOwner = lastOwner;
-  #tidiedOwner = lastOwner;
+  #sweptOpen = 0;
   /** No sweep is due soon. */
   #resting = true;
   #tidyMs;
@@ -315,7 +315,10 @@ class Workload {
     if (time - this.#sweepAt > this.#memorableMs) this.#heldAt = time;
     if (time - this.#sweepAt > this.#tidyMs) this.#unblockedAt = time;
     const open = this.#open;
-    const hadTraffic = this.#sweptOwner !== lastOwner;
+    const begun = (lastOwner - this.#sweptOwner) & MAX_OWNER;
+    const ended = begun + this.#sweptOpen - open.length;
+    const hadTraffic = begun > 0;
+    this.#sweptOpen = open.length;
     this.#sweptOwner = lastOwner;
     // While there is traffic, the timer goes on: that is cheaper than to start it again.
     this.#resting = true;
@@ -333,7 +336,7 @@ class Workload {
     this.#unvisited = Math.min(this.#unvisited, open.length);
     for (let steps = 0; this.#unvisited > 0 && steps < SWEEP_STEPS; )
       steps += this.#visit(open[--this.#unvisited], time);
-    this.waits?.endSweep(time);
+    this.waits?.endSweep(time, ended);
     if (time - this.#tidiedAt >= this.#tidyMs) this.#tidy(time);
     if (open.length > 0 && this.#unvisited === 0 && !this.#isLively && !hadTraffic)
       this.#planSweep(time, this.#tidyMs);
@@ -385,12 +388,7 @@ class Workload {
 
   /** @param {number} time */
   #tidy(time) {
-    this.waits?.tidy(
-      time,
-      (((lastOwner - this.#tidiedOwner) & MAX_OWNER) * 1000) / (time - this.#tidiedAt),
-    );
     this.#tidiedAt = time;
-    this.#tidiedOwner = lastOwner;
     this.onTidy();
     // A hang or a signal leaves no chance to ask.
     this.#situation.publish(this.#hasSlow ? this.#open : [], this.waits, time);

@@ -51,7 +51,7 @@ class Awaits {
     const { budget } = this.#stacks;
     budget.spend(this.#hook.weight * EVENT_MS);
     this.#hook.weight = 0;
-    const isNeeded = [...this.#wanting.values()].includes(true);
+    const isNeeded = this.#wanting.size > 0 && [...this.#wanting.values()].includes(true);
     const isOn = this.#wanting.size > 0 && budget.allows(time, isNeeded);
     if (this.#hook.isOn && !isOn) {
       for (const family of this.#wanting.keys())

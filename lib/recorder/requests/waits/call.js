@@ -58,6 +58,8 @@ class Call {
     this.number = 0;
     /** For a driver that keeps no state to ask, but says when it is done. */
     this.ended = false;
+    /** It got a pool's connection, and not at once. */
+    this.hasQueued = false;
     /** Who made it, if a stack was taken. Null if that showed nobody. @type {Stack | null | undefined} */
     this.caller = undefined;
     /** Only once a sweep or a late reply has met it. @type {Wait | undefined} */
@@ -93,7 +95,7 @@ class Wait {
     this.caller = call.caller;
     /** Who awaits it, if its promise was read. Null if that showed nobody. @type {Stack | null | undefined} */
     this.chain = undefined;
-    this.pending = this.timedOut = this.hasQueued = false;
+    this.pending = this.timedOut = false;
     /** For a timer: what it does when it fires. @type {'raises' | 'background' | undefined} */
     this.purpose = undefined;
     /** Who was in its way for most of the time. @type {import('./holders').Lead | undefined} */

@@ -92,7 +92,7 @@ class Calls {
     const line = this.lineOf(connection);
     line.taker = call;
     line.takenAt = time;
-    if (call && time - call.start >= LEAST_POOL_MS) Wait.of(call).hasQueued = true;
+    if (call) call.hasQueued = time - call.start >= LEAST_POOL_MS;
     return line;
   }
 

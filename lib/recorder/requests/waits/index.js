@@ -41,6 +41,7 @@ const STACKS_PER_TRACE = 200;
 
 /** With more requests than this in a second, they are so small that the hook on resources would add over a point of CPU. */
 const MANY_REQUESTS = 2000;
+const RATE_MS = 100;
 /** It is then on only for this long after a slow request that it could have explained. */
 const RESOURCES_MS = 60_000;
 
@@ -71,6 +72,10 @@ class Waits {
   /** Since when the hook on resources has been on, or Infinity. */
   #resourcesSince = 0;
   #resourcesUntil = 0;
+  /** How many requests have ended since when, and when those were last many. */
+  #ended = 0;
+  #countedAt = now();
+  #busyAt = -Infinity;
   #turnResources;
   #recorder;
   #stacks;
@@ -110,17 +115,26 @@ class Waits {
     this.calls.room = room < MOST_WAITS ? room : MAX_CALLS;
   }
 
-  /** @param {number} time */
-  endSweep(time) {
+  /** @param {number} time @param {number} ended How many requests have since the last sweep. */
+  endSweep(time, ended) {
     this.#awaits.tune(time);
+    this.sites.tidy(time);
+    this.#ended += ended;
+    // At once, since V8 keeps the hook's code in what it optimizes meanwhile.
+    const isBusy = this.#ended > (MANY_REQUESTS * RATE_MS) / 1000;
+    if (!isBusy && time - this.#countedAt < RATE_MS) return;
+    if (isBusy && time - this.#countedAt <= RATE_MS + this.#stepMs) this.#busyAt = time;
+    this.#ended = 0;
+    this.#countedAt = time;
+    this.#tuneResources(time);
   }
 
-  /** @param {number} time @param {number} perSecond How many requests have begun lately. */
-  tidy(time, perSecond) {
-    const isOn = perSecond < MANY_REQUESTS || time < this.#resourcesUntil;
-    this.#resourcesSince = isOn ? Math.min(this.#resourcesSince, time) : Infinity;
+  /** @param {number} time */
+  #tuneResources(time) {
+    const isOn = time - this.#busyAt > 10 * RATE_MS || time < this.#resourcesUntil;
+    if (isOn === this.#resourcesSince < Infinity) return;
+    this.#resourcesSince = isOn ? time : Infinity;
     this.#turnResources(isOn);
-    this.sites.tidy(time);
   }
 
   /** Returns how many calls that took. @param {Work} work Open. @param {number} time @param {number | false} slowMs Its threshold. */
@@ -324,7 +338,7 @@ class Waits {
     const wasSeen = work.start >= this.#resourcesSince;
     if (!wait) {
       this.#resourcesUntil = time + RESOURCES_MS;
-      this.tidy(time, 0);
+      this.#tuneResources(time);
     }
     this.sites.want(work, label, wait ? wait.caller === null : wasSeen);
   }

@@ -99,7 +99,7 @@ function file(family, call, wait) {
   call.promise = undefined;
   call.ended = true;
   if (wait.role === 'await' && wait.until - wait.from < 2 * SWEEP_MS) return;
-  if (wait.role === 'pool' && !wait.hasQueued && wait.until - wait.from < LEAST_POOL_MS) return;
+  if (wait.role === 'pool' && !call.hasQueued && wait.until - wait.from < LEAST_POOL_MS) return;
   if (wait.role !== 'call' || call.detail?.length > MAX_KEPT_LENGTH) wait.settle();
   family.addWait(wait);
 }

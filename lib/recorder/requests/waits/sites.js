@@ -2,7 +2,6 @@
 // here, and when nothing is known, the label's next requests are *traced*: each of their calls has its
 // stack taken.
 
-const { now } = require('../../clock');
 const { pathOf } = require('../labels/patterns');
 
 /** @import { Work } from '../work' */
@@ -79,7 +78,7 @@ class Sites {
   }
 
   /** Every request is compared with the labels that are wanted, so those are forgotten too. */
-  tidy(time = now()) {
+  tidy(/** @type {number} */ time) {
     if (time - this.#forgottenAt < REMEMBER_MS && this.#places.size < MAX_PLACES) return;
     this.#forgottenAt = time;
     this.#places.clear();
