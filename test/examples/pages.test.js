@@ -9,7 +9,7 @@ const LISTING = /\(\.\.\/\.\.\/examples\/([^)]+)\):\n\n```\w+\n(.*?)```/gs;
 
 const pages = fs
   .readdirSync(RECIPES)
-  .filter((name) => name !== 'README.md')
+  .filter((name) => !['README.md', 'alerts.md'].includes(name))
   .map((name) => {
     const text = fs.readFileSync(path.join(RECIPES, name), 'utf8');
     const listings = [...text.matchAll(LISTING)].map(([, file, code]) => ({ file, code }));
