@@ -221,13 +221,14 @@ for (const busy of [false, true]) {
       const record = recordOf(name);
       const [first] = record.awaits;
       const verdict = explain(record);
-      assert.deepEqual([name, verdict.cause, first.what], [name, cause, what]);
+      assert.deepEqual([name, verdict.cause, first?.what], [name, cause, what]);
       if (site)
         assert.ok(
           first.site?.startsWith(`${site} (`) && verdict.text.includes(` in ${site}, `),
           verdict.text,
         );
-      assert.doesNotMatch(verdict.text, /home|block|render/i);
+      assert.doesNotMatch(verdict.text, /home|block|render|timed out/i);
+      if (name === 'resolved') assert.equal(first.count, 1);
       const waiting = record.stacks.filter(({ frames }) => frames[1] === '[waiting]');
       assert.doesNotMatch(JSON.stringify(waiting), /_hooks|lib\/requests/);
       assert.ok(weight(record, '[waiting]', '(idle)', ...(what ? [`[${what}]`] : [])) >= first.ms);

@@ -152,7 +152,7 @@ test('event streams and upgrades are exempt, and a request that never ends is lo
     await sleep(50);
   });
   assert.deepEqual(
-    records.map(({ label, http, afterMs }) => [label, http, afterMs > 0]),
+    records.map(({ label, http: { lagMs: _, ...http }, afterMs }) => [label, http, afterMs > 0]),
     [
       ['GET /never', { method: 'GET', open: true }, false],
       ['GET /never', { method: 'GET', aborted: true }, true],

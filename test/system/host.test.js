@@ -23,8 +23,11 @@ async function observe(kit, { here, urls, body, recorded, data }) {
   // Which of Node's queues ran a job depends on timing, and emit()'s line on how many listen.
   const varying =
     /(?:\.script|run)-\w+|(?<=node:events):[\d:]+|\n.*node:internal\/(?:timers|process\/task_queues).*/g;
-  const note = (value) =>
-    void seen.push(String(value?.stack ?? JSON.stringify(value)).replace(varying, ''));
+  // A wrapper shows under what a driver's method or a job throws at once, and under no callback.
+  const wrappers =
+    /\n.*\.(?:query|connect|dispatch) \(.*host\/registry\.js.*|\n.*libraries\/bullmq\.js[\s\S]*libraries\/bullmq\.js.*/g;
+  const textOf = (value) => String(value?.stack ?? JSON.stringify(value));
+  const note = (value) => void seen.push(textOf(value).replace(varying, '').replace(wrappers, ''));
   const attempt = (fn) => Promise.resolve().then(fn).then(note, note);
   process.on('uncaughtException', (error) => note('uncaught') ?? note(error));
   process.on('unhandledRejection', (error) => note('unhandled') ?? note(error));

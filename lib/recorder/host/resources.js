@@ -10,8 +10,27 @@ const { resourceHook } = require('./tick-shape');
 
 /** @import { Call, Kind } from '../requests/waits/call' */
 
-/** Node takes a resource's id away when it has finished. @param {Call} call */
-const hasId = ({ subject }) => subject.getAsyncId() !== -1;
+/**
+ * Node takes a resource's id away when it has finished, but only after its callback, in which the request
+ * may end. So one that a sweep has met also tells when Node fetches that callback.
+ * @param {Call} call
+ */
+function hasId(call) {
+  const { subject } = call;
+  if (subject.promise) return isPending(subject.promise);
+  const key = 'ondone' in subject ? 'ondone' : 'oncomplete';
+  let callback = Object.getOwnPropertyDescriptor(subject, key)?.value;
+  const get = () => {
+    call.ended = true;
+    return callback;
+  };
+  const set = (/** @type {unknown} */ next) => {
+    callback = next;
+  };
+  // biome-ignore lint/plugin: it goes with the resource, which the application never sees.
+  if (callback) Reflect.defineProperty(subject, key, { get, set });
+  return subject.getAsyncId() !== -1;
+}
 
 /** @param {string} what @param {Kind['isOpen']} [isOpen] @param {Kind['role']} [role] @returns {Kind} */
 const named = (what, isOpen = hasId, role = 'call') => ({ role, describe: () => what, isOpen });

@@ -46,23 +46,24 @@ function isPlainPromise(value) {
   return base !== null && Object.getPrototypeOf(base) === null && 'then' in value;
 }
 
+const end = guard((/** @type {Workload} */ workload, /** @type {Tracked} */ work) => {
+  abandoned.unregister(work);
+  workload.end(work, 'done');
+});
+
 /**
  * Returns a derived promise. With the original, a rejection that nobody handles would go unreported.
  * @param {Workload} workload @param {Tracked} work @param {Promise<unknown>} promise
  */
 function follow(workload, work, promise) {
-  const end = guard(() => {
-    abandoned.unregister(work);
-    workload.end(work, 'done');
-  });
   abandoned.register(promise, work, work);
   const derived = promise.then(
     (value) => {
-      end();
+      end(workload, work);
       return value;
     },
     (error) => {
-      end();
+      end(workload, work);
       if (Object(error) === error) rejected.set(error, work.label);
       throw error;
     },
@@ -90,16 +91,20 @@ function track(workload, work, fn, options) {
 
   let returned = false;
   let waiting = false;
-  try {
-    const result = workload.owners ? workload.owners.run(work, fn) : fn();
+  // A promise is followed inside the work's context, so that a job that waits keeps only that one.
+  const call = () => {
+    const result = fn();
     returned = true;
     if (!isPlainPromise(result)) return result;
     const derived = follow(workload, work, result);
     waiting = true;
     return /** @type {T} */ (derived);
+  };
+  try {
+    return workload.owners ? workload.owners.run(work, call) : call();
   } finally {
     threw = returned ? undefined : work.label;
-    if (!waiting) guard(() => workload.end(work, 'done'))();
+    if (!waiting) end(workload, work);
   }
 }
 

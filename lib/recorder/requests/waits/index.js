@@ -72,7 +72,7 @@ class Waits {
   /** Since when the hook on resources has been on, or Infinity. */
   #resourcesSince = 0;
   #resourcesUntil = 0;
-  /** How many requests have ended since when, and when those were last many. */
+  /** How many fast requests have ended since when, and when those were last many. */
   #ended = 0;
   #countedAt = now();
   #busyAt = -Infinity;
@@ -141,7 +141,7 @@ class Waits {
   visit(work, time, slowMs) {
     const client = slowMs !== false && work.stuckOnClient();
     if (client && !work.family?.calls.some(({ detail }) => detail === client))
-      this.calls.stampFor(work, FOR_CLIENT, undefined, client);
+      this.calls.stampFor(work, FOR_CLIENT, undefined, client).caller = null;
     const isOld = slowMs !== false && time - work.start >= slowMs * OLD;
     const family = isOld ? Family.of(work) : work.family;
     if (!family) return 0;
@@ -163,6 +163,7 @@ class Waits {
   /** @param {Family} family All of whose members have ended. @param {Work} last */
   close(family, last) {
     this.#awaits.drop(family);
+    if (now() - last.start > RATE_MS) this.#ended--;
     if (!family.isTraced) return;
     const label = cut(last.name());
     for (const { what, stack } of family.waits) if (what) this.sites.learn(label, what, stack);
@@ -198,10 +199,14 @@ class Waits {
   storyteller(work, label, since, ending, status = 0) {
     const until = now();
     const family = Family.of(work);
+    for (const call of ending === 'done' ? family.calls : [])
+      call.ended ||= call.kind === FOR_CLIENT && call.work === work;
     if (ending !== 'open') this.#sample(family, until, true);
     const isPending = ending === 'open' || ending === 'aborted';
     const inside = family.within(work);
     const ended = family.waits.filter((wait) => wait.until > since && inside(wait.work));
+    // Or each of a deep nest of works would have to climb to them from the bottom.
+    if (ending !== 'open') for (const wait of ended) wait.work = work.parent ?? work;
     const open = this.#openOf(work);
     if (isPending && !holding(open))
       open.push(...[this.#pendingOf(work, label, open) ?? []].flat());
@@ -260,6 +265,8 @@ class Waits {
     const wait = holding(open);
     if (wait && !wait.stack && family?.awaitsHeard)
       wait.chain = holding(open.filter(({ role }) => role === 'await'))?.chain;
+    // Which `await` is the innermost shows only once their promises have been read.
+    if (wait?.role === 'await' && !wait.chain) return wait;
     if (family?.isTraced && wait?.stack && (wait.role === 'await' || wait.role === 'timer'))
       this.sites.learnUnseen(label, wait.what, wait.stack);
     else if (

@@ -10,7 +10,9 @@ const TIMED_OUT = /time[ds]?[ _-]?out|deadline|time limit/i;
 
 /** What the callback of a time limit does, as its name or its source shows. */
 const RAISES = /\b(?:rej|abort|destroy|throw\b)|Error\b|Timeout$|\b(?:408|50[34])\b/;
-const MAX_SOURCE = 2000;
+/** One that can resolve is a retry or a poll, and a long one does more than raise. */
+const RESOLVES = /\bresolve\b/;
+const MAX_SOURCE = 1000;
 
 /** A statement that is longer than this is not kept for its words. */
 const MAX_KEPT_LENGTH = 4096;
@@ -23,8 +25,9 @@ const isTimeOut = (error) =>
 
 /** A timer's `subject` is Node's own, and its `detail` the callback. @param {Call} call */
 function purposeOf({ subject, detail }) {
-  const source = Function.prototype.toString.call(detail).slice(0, MAX_SOURCE);
-  if (RAISES.test(source) || RAISES.test(detail.name)) return 'raises';
+  const source = Function.prototype.toString.call(detail);
+  const raises = source.length <= MAX_SOURCE && RAISES.test(source) && !RESOLVES.test(source);
+  if (raises || RAISES.test(detail.name)) return 'raises';
   return subject.hasRef() ? undefined : 'background';
 }
 

@@ -220,7 +220,7 @@ function storyOf(ended, open, outcome, lend) {
       wait.what &&
       wait.until > outcome.since &&
       places.get(keyOf(wait, stackOf(wait.what, wait.stack)));
-    if (place) place.count += wait.count;
+    if (place && place.wait.role === wait.role) place.count += wait.count;
   }
 
   const kept = [...places.values()].sort((a, b) => b.ms - a.ms).slice(0, MAX_PLACES);
