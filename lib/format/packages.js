@@ -8,6 +8,10 @@ const RECORDER =
 const DRIVERS =
   /^(?:(?:pg|postgres|mysql2?|ioredis|redis|mongodb)(?:-.*)?|mariadb|@redis\/.*|bson|mongoose|kareem|mquery|knex|tarn|sequelize(?:-pool)?|retry-as-promised|typeorm|drizzle-orm|kysely|\.prisma|@prisma\/.*|undici|axios|got|node-fetch|follow-redirects|@grpc\/.*)$/;
 
+/** Commands that only start an application, whose own entry point they load. */
+const LAUNCHERS =
+  /^(?:windowprof|next|nux[ti]|astro|vite|tsx|ts-node(?:-dev)?|pm2|nodemon|micro|fastify-cli|aws-lambda-ric|@nestjs\/cli|@babel\/node|@(?:remix-run|react-router)\/serve|@google-cloud\/functions-framework)$/;
+
 /** The innermost package that a path lies in, or ''. @param {string} file */
 function packageOf(file) {
   if (!file.includes('node_modules')) return RECORDER.test(file) ? 'windowprof' : '';
@@ -20,6 +24,9 @@ function packageOf(file) {
 /** @param {string} name A package's. */
 const isDriver = (name) => DRIVERS.test(name);
 
+/** @param {string} name A package's. */
+const isLauncher = (name) => LAUNCHERS.test(name);
+
 /** A package's name, or how such names begin and then `*`. @param {unknown} pattern */
 const isPattern = (pattern) =>
   typeof pattern === 'string' && /^[@\w][\w./~-]{0,213}\*?$/.test(pattern);
@@ -28,4 +35,4 @@ const isPattern = (pattern) =>
 const isAmong = (patterns, name) =>
   patterns.some((one) => (one.endsWith('*') ? name.startsWith(one.slice(0, -1)) : name === one));
 
-module.exports = { isAmong, isDriver, isPattern, packageOf };
+module.exports = { isAmong, isDriver, isLauncher, isPattern, packageOf };

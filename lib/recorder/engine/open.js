@@ -5,7 +5,7 @@ const os = require('node:os');
 const path = require('node:path');
 const { originOn } = require('../clock');
 const { fail } = require('../../errors');
-const { packageOf } = require('../../format/packages');
+const { isLauncher, packageOf } = require('../../format/packages');
 const { DEFAULT_SLOW_MS } = require('../options');
 const { addon } = require('./binary');
 const { findCgroupLimits } = require('./container');
@@ -41,7 +41,7 @@ function ownPackages(given) {
   const entry = process.argv[1] ?? '';
   const name = packageOf(entry && resolved(entry));
   const scope = name.startsWith('@') ? name.replace(/\/.*/, '/*') : `@${name}/*`;
-  return name && name !== 'windowprof' ? [...new Set([...given, name, scope])] : given;
+  return name && !isLauncher(name) ? [...new Set([...given, name, scope])] : given;
 }
 
 /** @param {string} entry As Node was given it, perhaps with no extension. */

@@ -27,7 +27,6 @@ function hasId(call) {
   const set = (/** @type {unknown} */ next) => {
     callback = next;
   };
-  // biome-ignore lint/plugin: it goes with the resource, which the application never sees.
   if (callback) Reflect.defineProperty(subject, key, { get, set });
   return subject.getAsyncId() !== -1;
 }

@@ -92,7 +92,7 @@ function comparisonColumns({ scene: { profile } }, key, title, inMs) {
   const amount = (weight, whole) => [inMs ? formatWeight(weight) : formatShare(weight, whole)];
   // Room for the whole with a sign and a decimal, or for a small rate such as +0.0012 ms.
   const most = formatWeight(Math.ceil(Math.max(profile.total[ROOT], profile.baseTotal[ROOT])));
-  const width = `calc(${Math.max(most.length + 3, 10)}ch + var(--gutter))`;
+  const width = `calc(${Math.max(most.length + 2, 9)}ch + var(--gutter))`;
   return [
     {
       key: baseKey,

@@ -43,7 +43,8 @@ function follow({ prototype }, { host, calls, owners, sockets }) {
       sockets.carry(line, connection.stream);
       // The first query of a waiter comes from the pool's own tick, where the caller is out of sight.
       const call = calls.stamp(COMMAND, connection, sql, sql?.length);
-      if (line.giver && call.work === line.taker?.work) call.caller ??= line.taker?.caller;
+      if (line.giver && call.work === line.taker?.work && !call.caller?.isNamed)
+        call.caller = line.taker?.caller ?? call.caller;
       line.giver = undefined;
       line.join(call);
     });
