@@ -145,7 +145,7 @@ function assertWaited({ record, verdict, ms, sleptMs = ms }, what, name = 'listO
   assert.ok(verdict.culprit.startsWith(`${what} in ${name}, `), said);
   // Only a pool's holder may be another request.
   const blame = what.startsWith('pool ') ? verdict.text.replace(HOLDER, '') : verdict.text;
-  assert.doesNotMatch(blame, /GET \/|blockLoop|listUsers/);
+  assert.doesNotMatch(blame, /GET \/|blockLoop|listUsers|timed out/);
   // Only a record that says that it is coarse may lack the function of some rounds of a loop.
   const parts = record.awaits.filter(
     (entry, i) => i === 0 || (record.coarse && entry.what === what && !entry.site),
@@ -179,7 +179,7 @@ const INCIDENTS = {
     const delayed = Math.min(late, weightOf(record, /^\[(?:other |no request)/));
     const ms = incident.ms - weightOf(record, /^\[own|garbage/) - delayed;
     const count = assertWaited({ ...incident, ms }, `${visitor.address} ${detail}`, 'listOneByOne');
-    assert.equal(count, 300);
+    assert.equal(count, 300, JSON.stringify(record.awaits));
   },
 
   async 'an exhausted pool'(visitor) {

@@ -44,7 +44,7 @@ function follow({ prototype }, { host, calls, owners, sockets }) {
       // The first query of a waiter comes from the pool's own tick, where the caller is out of sight.
       const call = calls.stamp(COMMAND, connection, sql, sql?.length);
       if (line.giver && call.work === line.taker?.work && !call.caller?.isNamed)
-        call.caller = line.taker?.caller ?? call.caller;
+        call.caller = line.taker?.caller;
       line.giver = undefined;
       line.join(call);
     });

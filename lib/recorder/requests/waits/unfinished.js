@@ -70,10 +70,12 @@ function withTimeOuts(ended, open, movedAfter, saysTimeOut) {
   for (const timer of ended) {
     const ms = timer.until - timer.from;
     if (timer.role !== 'timer' || ms < 2 * SWEEP_MS || !movedAfter(timer)) continue;
+    // A library's housekeeping can begin under any function, and end beside any call.
+    if (timer.purpose === 'background' && !timer.chain) continue;
     const isLimit = timer.purpose === 'raises' || (saysTimeOut && !timer.chain);
     const victims = [...waits, ...open].filter((wait) => {
       const wasOpen = wait.from < timer.ready && wait.until > timer.until - TOGETHER_MS;
-      if (wait.role === 'timer' || !wasOpen || isOneWay(wait)) return false;
+      if (wait.role === 'timer' || wait.count > 1 || !wasOpen || isOneWay(wait)) return false;
       if (timer.until - wait.from < ms / 2 && !open.includes(wait)) return false;
       const endedWithIt = !open.includes(wait) && wait.until < timer.until + TOGETHER_MS;
       if (endedWithIt) return timer.purpose === 'raises';
