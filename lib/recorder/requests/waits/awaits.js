@@ -19,6 +19,8 @@ const TRIES_PER_WAIT = 100;
 class Awaits {
   /** Those that want the hook, and whether they need it or only might. @type {Map<Family, boolean>} */
   #wanting = new Map();
+  /** For each `await` of a thenable, V8 tells of the function's own promise again. @type {WeakMap<object, object>} */
+  #heard = new WeakMap();
   #hook;
   #owners;
   #calls;
@@ -68,8 +70,14 @@ class Awaits {
     const family = work?.family;
     if (!work || !family || !this.#wanting.has(family)) return;
     // A subclass may settle by means of its own, and look pending for ever.
-    if (family.awaitsHeard && awaited?.constructor === Promise)
+    if (
+      family.awaitsHeard &&
+      awaited?.constructor === Promise &&
+      this.#heard.get(awaited) !== work
+    ) {
+      this.#heard.set(awaited, work);
       this.#calls.stamp(AWAIT, undefined).promise = awaited;
+    }
     const { unnamed } = family;
     if (!unnamed || !this.#hook.isInJob() || unnamed.call?.isOpen) return;
     const stack = this.#stacks.ofResumed(family);

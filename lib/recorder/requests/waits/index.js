@@ -263,7 +263,8 @@ class Waits {
   #pendingOf(work, label, open) {
     const { family } = work;
     const wait = holding(open);
-    if (wait && !wait.stack && family?.awaitsHeard)
+    // The `await` of a call that has just begun has not been read, and only outer ones are known.
+    if (wait && !wait.stack && family?.awaitsHeard && wait.until - wait.from >= 2 * SWEEP_MS)
       wait.chain = holding(open.filter(({ role }) => role === 'await'))?.chain;
     // Which `await` is the innermost shows only once their promises have been read.
     if (wait?.role === 'await' && !wait.chain) return wait;
