@@ -8,6 +8,7 @@ const http = require('node:http');
 const os = require('node:os');
 const path = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
+const { localHeaders } = require('../scripts/tools');
 const { freePort } = require('../test/system/databases');
 
 const WEBHOOK_MS = 1200;
@@ -24,7 +25,8 @@ function install(name, manifest) {
   if (isDone && fs.readFileSync(file, 'utf8').trim() === text) return dir;
   fs.mkdirSync(dir, { recursive: true });
   fs.writeFileSync(file, text);
-  const npm = (...args) => execFileSync('npm', args, { cwd: dir, stdio: ['ignore', 2, 2] });
+  const env = { ...process.env, ...localHeaders() };
+  const npm = (...args) => execFileSync('npm', args, { cwd: dir, env, stdio: ['ignore', 2, 2] });
   npm('install', '--ignore-scripts', '--no-audit', '--no-fund');
   // Only a package that is pinned for this Node has to be compiled.
   for (const addon of Object.keys(manifest.overrides ?? {})) npm('rebuild', addon);

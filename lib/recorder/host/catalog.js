@@ -56,7 +56,7 @@ const CATALOG = /** @type {const} */ ({
     'To tell whom a socket serves, and what it was asked',
   ],
   resources: [
-    'An async hook that hears only of new resources, and not of promises',
+    "An async hook that hears only of new resources, and not of promises. A getter for the callback of Node's internal request, once that has waited 20 ms",
     AWAITS,
     'To see timers and the thread pool',
   ],
