@@ -19,13 +19,14 @@ function hasId(call) {
   const { subject } = call;
   if (subject.promise) return isPending(subject.promise);
   const key = 'ondone' in subject ? 'ondone' : 'oncomplete';
-  let callback = Object.getOwnPropertyDescriptor(subject, key)?.value;
+  const callback = Object.getOwnPropertyDescriptor(subject, key)?.value;
+  // A stack trace finds the method's name only in a plain property.
+  const set = (/** @type {unknown} */ value) =>
+    Reflect.defineProperty(subject, key, { value, writable: true });
   const get = () => {
     call.ended = true;
+    set(callback);
     return callback;
-  };
-  const set = (/** @type {unknown} */ next) => {
-    callback = next;
   };
   if (callback) Reflect.defineProperty(subject, key, { get, set });
   return subject.getAsyncId() !== -1;
