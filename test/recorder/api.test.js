@@ -267,9 +267,13 @@ test('a flood of dumps is bounded, counted and reported once', async () => {
   wp.off('warning', listener);
   const refused = results.filter(({ reason }) => reason === 'queue-full').length;
   assert.ok(refused > 3000);
+  // A `counts` record tells of the loss if no dump's record has.
+  const records = read();
+  const dumps = records.filter(({ trigger }) => trigger === 'manual');
+  const lost = records.reduce((sum, record) => sum + (record.lost?.records ?? 0), 0);
   assert.deepEqual(
-    [wp.stats().dropped, wp.stats().records, read().length],
-    [refused, 5000 - refused, 5000 - refused],
+    [wp.stats().dropped, lost, wp.stats().records, dumps.length],
+    [refused, refused, records.length, 5000 - refused],
   );
   assert.deepEqual(warnings, ['WINDOWPROF_QUEUE_FULL']);
 });
