@@ -11,6 +11,7 @@ const ADMIN = { email: 'admin@example.com', password: 'trial-password' };
 
 const settings = (world, port) => ({
   TELEMETRY: 'false',
+  PRESSURE_LIMITER_ENABLED: 'false', // Three servers share a core while their cost is measured.
   HOME: world.dir,
   HOST: '127.0.0.1',
   PORT: port,
