@@ -48,7 +48,9 @@ class Server {
       env: { PATH: process.env.PATH, NODE_ENV: 'production', ...command.env, ...env },
       stdio: ['ignore', 'ignore', 'inherit'],
     });
-    process.on('exit', () => child.kill('SIGKILL'));
+    const kill = () => child.kill('SIGKILL');
+    process.on('exit', kill);
+    child.once('exit', () => process.off('exit', kill));
     const server = Object.assign(new Server(), { child, port });
     for (const limit = Date.now() + BOOT_LIMIT_MS; ; await sleep(200)) {
       if (child.exitCode !== null || Date.now() > limit)

@@ -72,7 +72,7 @@ async function server({ wp, spin, sleep, serve, once }, { busy, rounds }) {
       for (let i = 0; i < 60; i++) await (await fetch(`${upstream}/15`)).text();
     },
     async pool() {
-      await get(`${upstream}/0`, { agent: oneSocket });
+      await get(`${upstream}/30`, { agent: oneSocket }); // A sweep meets the call too.
     },
     async lookup() {
       const lookup = (_host, _options, callback) => setTimeout(callback, 600, null, '127.0.0.1', 4);
@@ -285,4 +285,26 @@ test("a long poll among many promises leaves the hooks' budget to a request that
       ['second', 'waitForLock'],
     ],
   );
+});
+
+test('a wait that a callback ends is not put down to the function that awaits next', async () => {
+  const { records } = await scenario(async ({ wp, sleep }) => {
+    const { AsyncResource } = require('node:async_hooks');
+    wp.start({ attribute: true, slowMs: 300, stallMs: false });
+    for (const ms of [1, 30]) {
+      let unlock;
+      const save = async (done) => {
+        await sleep(ms);
+        done();
+      };
+      const lock = (resolve) => {
+        unlock = AsyncResource.bind(() => save(resolve));
+      };
+      const slow = wp.track(`then ${ms}`, () => new Promise(lock));
+      setTimeout(() => unlock(), 700);
+      await slow;
+    }
+  });
+  assert.equal(records.length, 2);
+  for (const record of records) assert.doesNotMatch(explain(record).text, /save/);
 });

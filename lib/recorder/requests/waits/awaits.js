@@ -79,16 +79,18 @@ class Awaits {
       this.#calls.stamp(AWAIT, undefined).promise = awaited;
     }
     const { unnamed } = family;
-    if (!unnamed || !this.#hook.isInJob() || unnamed.call?.isOpen) return;
-    const stack = this.#stacks.ofResumed(family);
-    if (!stack && ++unnamed.tries < TRIES_PER_WAIT) return;
+    if (!unnamed || unnamed.call?.isOpen) return;
+    const isInJob = this.#hook.isInJob();
+    // If a callback goes on to await something, what resumes next was not what waited in the gap.
+    if (!isInJob && (unnamed.call || !awaited)) return;
+    const stack = isInJob ? this.#stacks.ofResumed(family) : null;
+    if (isInJob && !stack && ++unnamed.tries < TRIES_PER_WAIT) return;
     family.unnamed = undefined;
     if (unnamed.call) {
       Wait.of(unnamed.call).chain = stack;
       return;
     }
     family.unnamedMs = 0;
-    if (!stack) return;
     const wait = new Wait(new Call(AWAIT, work, undefined, this.#hook.wokenBy()));
     family.addWait(Object.assign(wait.settle(), { from: unnamed.since, chain: stack }));
   }

@@ -323,10 +323,12 @@ class Waits {
       family.unnamedMs - work.ranUs / 1000 >= Math.min(age, slowMs) / 2;
     const since =
       wait?.from ?? family.waits.reduce((last, { until }) => Math.max(last, until), work.start);
-    family.unnamed = isUnnamed
-      ? { call: wait?.call, since, tries: family.unnamed?.tries ?? 0 }
-      : undefined;
-    if (isUnnamed || (family.awaitsHeard && age < STALE * slowMs))
+    // A gap lasts until a function resumes, even if a callback has made a call meanwhile.
+    if (!family.unnamed || family.unnamed.call)
+      family.unnamed = isUnnamed
+        ? { call: wait?.call, since, tries: family.unnamed?.tries ?? 0 }
+        : undefined;
+    if (family.unnamed || (family.awaitsHeard && age < STALE * slowMs))
       this.#awaits.want(family, age < STALE * slowMs);
     else this.#awaits.drop(family);
 
