@@ -96,6 +96,46 @@ test('sweeps 20 ms apart count every round of a loop, and find its time', () => 
   assert.equal(Math.round(sum(family.waits.map(({ from, until }) => until - from))), 3000);
 });
 
+/** Sweeps every 20 ms over calls of known starts and ends. Returns the story's `[ms, count]` by what. */
+function swept(spans) {
+  const family = new Family();
+  const until = Math.max(...spans.map(([, end]) => end));
+  const waiting = spans.toSorted(([a], [b]) => a.start - b.start);
+  for (let time = 20; time < until + 20; time += 20) {
+    while (waiting[0]?.[0].start <= time) family.calls.push(waiting.shift()[0]);
+    for (const [call, end] of spans) call.ended = end <= time;
+    sample(family, Math.min(time, until), time, 20, time >= until);
+    if (family.waits.length > 128) compact(family, 128);
+  }
+  const { places } = storyOf(family.waits, [], { since: 0, until, ranMs: 0 }, () => {});
+  return Object.fromEntries(places.map(({ what, ms, count }) => [what, [Math.round(ms), count]]));
+}
+
+test("a long loop of slower calls keeps all its time, beside a library's timers", () => {
+  const rounds = Array.from({ length: 400 }, (_, i) => [call('db', 1 + i * 70), 71 + i * 70]);
+  const timers = Array.from({ length: 20 }, (_, i) => {
+    const subject = { _idleTimeout: 1000, hasRef: () => false };
+    const timer = Object.assign(call('timer', 2 + i * 1000, 'timer'), { subject, detail() {} });
+    return [timer, 1002 + i * 1000];
+  });
+  assert.deepEqual(swept([...rounds, ...timers]), { db: [28_000, 400] });
+});
+
+test('a fan-out through a pool keeps its time and its counts', () => {
+  // 300 branches each make three calls of 50 ms, through a pool of 10.
+  const spans = Array.from({ length: 900 }, (_, i) => {
+    const served = 1 + Math.floor(i / 10) * 50;
+    return [
+      [call('pool', i < 300 ? 1 : served - 1450, 'pool'), served],
+      [call('db', served), served + 50],
+    ];
+  });
+  const { pool, db } = swept(spans.flat());
+  assert.equal(db[1], 900);
+  assert.ok(pool[1] >= 890 && pool[0] > db[0], `${pool}`);
+  assert.ok(Math.abs(pool[0] + db[0] - 4500) <= 20, `${pool} and ${db}`);
+});
+
 test('a request with too many different waits keeps the longest, and says so', () => {
   const family = new Family();
   family.addWait(wait('slow', -900, 0));

@@ -102,21 +102,31 @@ function file(family, call, wait) {
   call.promise = undefined;
   call.ended = true;
   if (wait.role === 'await' && wait.until - wait.from < 2 * SWEEP_MS) return;
+  if (wait.purpose === 'background' && !wait.chain) return; // A library's housekeeping.
   if (wait.role === 'pool' && !call.hasQueued && wait.until - wait.from < LEAST_POOL_MS) return;
   if (wait.role !== 'call' || call.detail?.length > MAX_KEPT_LENGTH) wait.settle();
   family.addWait(wait);
 }
 
 /**
- * Makes room in a long list. The rounds of a loop are added up by what they waited for and where, and laid
- * end to end over the loop's time. If that is not enough, the shortest waits go.
+ * Makes room in a long list. The rounds of a loop or a fan-out, which are short or have others like them, are added up by
+ * what they waited for and where, and laid end to end over the loop's time. If that is not enough, the shortest waits go.
  * @param {Family} family @param {number} room
  */
 function compact(family, room) {
   /** @type {Wait[][]} */
   const runs = [];
+  /** @type {Map<string | undefined, number>} */
+  const alike = new Map();
+  for (const { what, count } of family.waits.map((wait) => wait.settle()))
+    alike.set(what, (alike.get(what) ?? 0) + count);
+  // One that timed out, or that a neighbour held up for long, has more to tell by itself.
+  const isOrdinary = (/** @type {Wait} */ { role, chain, from, ready, until, timedOut }) =>
+    (role !== 'timer' || chain) && !timedOut && until - ready < (until - from) / 2;
   const isRound = (/** @type {Wait} */ wait) =>
-    wait.until - wait.from < 2 * SWEEP_MS || wait.count > 1;
+    wait.until - wait.from < 2 * SWEEP_MS ||
+    wait.count > 1 ||
+    (wait.what && alike.get(wait.what) !== 1 && isOrdinary(wait));
   for (const wait of family.waits.sort((a, b) => a.from - b.from)) {
     const last = runs.at(-1)?.at(-1);
     const goesOn =
@@ -125,17 +135,18 @@ function compact(family, room) {
       isRound(wait) &&
       last.work === wait.work &&
       wait.from - last.until < 2 * SWEEP_MS;
-    if (goesOn) runs[runs.length - 1].push(wait.settle());
-    else runs.push([wait.settle()]);
+    if (goesOn) runs[runs.length - 1].push(wait);
+    else runs.push([wait]);
   }
   family.waits = runs.flatMap((run) => (run.length > 1 ? joined(run) : run));
   if (family.waits.length <= Math.ceil(room * 0.75)) return;
   family.waits.sort((a, b) => b.until - b.from - (a.until - a.from));
   const all = family.waits;
   family.waits = all.slice(0, Math.ceil(room / 2));
-  for (const { what, count } of all.slice(family.waits.length)) {
-    const heir = family.waits.find((kept) => kept.what === what);
-    if (heir) heir.count += count;
+  for (const wait of all.slice(family.waits.length)) {
+    const heir = family.waits.find(({ what }) => what === wait.what);
+    if (heir) heir.count += wait.count;
+    else if (family.waits.length < room * 0.75 - 1) family.waits.push(wait);
   }
   family.coarse = true;
 }
@@ -149,6 +160,7 @@ function joined(run) {
     const sum = sums.get(key) ?? { wait: wait.with({ count: 0 }), ms: 0 };
     sums.set(key, sum);
     sum.wait.count += wait.count;
+    sum.wait.lead ??= wait.lead;
     sum.ms += wait.until - wait.from;
   }
   let at = run[0].from;

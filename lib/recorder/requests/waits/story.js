@@ -34,8 +34,17 @@ const MAX_PLACES = 100;
 
 /** @param {Wait[]} waits @param {number} until @returns {Step[]} In time order. */
 function criticalPath(waits, until) {
+  /** @type {Step[]} */
   const path = [];
   let cursor = until;
+  /** @param {Wait | undefined} wait */
+  function take(wait) {
+    if (!wait || wait.from >= cursor) return;
+    path.push({ wait, from: wait.from, until: Math.min(wait.until, cursor), stack: wait.stack });
+    cursor = wait.from;
+  }
+  /** A loop that went on past the cursor had some round end there, so it can fill a gap. @type {Wait | undefined} */
+  let loop;
   // Of those that were last seen at the same time, one that is known to be awaited, and then the latest.
   const latestFirst = waits.toSorted(
     (a, b) =>
@@ -45,10 +54,11 @@ function criticalPath(waits, until) {
       b.from - a.from,
   );
   for (const wait of latestFirst) {
-    if (wait.from >= cursor || (wait.until > cursor + TOGETHER_MS && path.length > 0)) continue;
-    path.push({ wait, from: wait.from, until: Math.min(wait.until, cursor), stack: wait.stack });
-    cursor = wait.from;
+    if (wait.until < cursor - TOGETHER_MS) take(loop);
+    if (wait.until <= cursor + TOGETHER_MS || path.length === 0) take(wait);
+    else if (wait.count > 1 && wait.from < (loop?.from ?? cursor)) loop = wait;
   }
+  take(loop);
   return path.reverse();
 }
 
