@@ -86,6 +86,15 @@ async function server({ wp, spin, sleep, serve, once }, { busy, rounds }) {
       await lock();
       clearInterval(heartbeat);
     },
+    async command() {
+      await promisify(require('node:child_process').exec)('sleep 0.6');
+    },
+    async poll() {
+      for (let i = 0; i < 60; i++) {
+        await fs.stat('.');
+        await sleep(10);
+      }
+    },
     async all() {
       const quick = async () => void (await sleep(500));
       const last = async () => void (await get(`${upstream}/700`));
@@ -178,6 +187,7 @@ const expectations = ({ tcp, http }) => ({
   lookup: ['wait', 'dns slow.test', 'lookup'],
   backOff: ['wait', 'timer', 'backOff'],
   mutex: ['wait', undefined, 'mutex'],
+  command: ['wait', 'child process', 'command'],
   all: ['upstream', `http://127.0.0.1:${http}`, 'last'],
   tracked: ['wait', 'timer', 'inner'],
   upload: ['client', 'client upload', 'upload'],
@@ -209,6 +219,8 @@ const ROUNDS = [
   ['hashed', 'zipped', 'statted', 'resolved', 'download'],
   ['loop'],
   ['fetchLoop'],
+  ['command'],
+  ['poll'],
   ['late', 'through', 'block'],
 ];
 
@@ -241,6 +253,8 @@ for (const busy of [false, true]) {
         record.spent.gc;
       assertNear(first.ms, ms, ms / 10, name);
     }
+
+    assert.match(explain(recordOf('poll')).text, /^waited \d+ ms for a timer, 60 times, in poll, /);
 
     // The reply came 400 ms after the question, and the neighbour held it from then on.
     const late = recordOf('late');

@@ -121,6 +121,20 @@ test("a long loop of slower calls keeps all its time, beside a library's timers"
   assert.deepEqual(swept([...rounds, ...timers]), { db: [28_000, 400] });
 });
 
+test('a loop that polls spends its time in the pauses, and not in the calls before them', () => {
+  const spans = Array.from({ length: 150 }, (_, i) => {
+    const subject = { _idleTimeout: 10, hasRef: () => true };
+    const timer = Object.assign(call('timer', 2 + i * 11, 'timer'), { subject, detail() {} });
+    return [
+      [call('db', 1 + i * 11), 2 + i * 11],
+      [timer, 12 + i * 11],
+    ];
+  });
+  const { db, timer } = swept(spans.flat());
+  assert.deepEqual([db[1], timer[1]], [150, 150]);
+  assert.ok(Math.abs(timer[0] - 1500) <= 40 && Math.abs(db[0] - 150) <= 40, `${timer} and ${db}`);
+});
+
 test('a fan-out through a pool keeps its time and its counts', () => {
   // 300 branches each make three calls of 50 ms, through a pool of 10.
   const spans = Array.from({ length: 900 }, (_, i) => {

@@ -117,6 +117,19 @@ test("a command that ioredis sends in another request's pipeline is its own requ
   assertWaited(records, 'multi', 'redis EXEC');
 });
 
+test('a command that ioredis queues until it has connected counts once', async () => {
+  const { records } = await run(async ({ wp }, { urls, options, here }) => {
+    wp.start(options);
+    const Redis = require('node:module').createRequire(here)('ioredis');
+    const redis = new Redis(urls.redis);
+    await wp.track('early', () => redis.blpop('key', 0.3));
+    redis.disconnect();
+    await wp.stop();
+  });
+  const [{ what, count }] = recordFor(records, 'early').awaits;
+  assert.deepEqual([what.split(' ').at(-1), count], ['BLPOP', 1]);
+});
+
 test('drivers are found before and after start(), by import, and in several copies', async () => {
   const dir = newFolder();
   const installed = fs.realpathSync(path.join(__dirname, 'node_modules'));

@@ -18,7 +18,7 @@ const { resourceHook } = require('./tick-shape');
 function hasId(call) {
   const { subject } = call;
   if (subject.promise) return isPending(subject.promise);
-  const key = 'ondone' in subject ? 'ondone' : 'oncomplete';
+  const key = ['ondone', 'onexit'].find((key) => key in subject) ?? 'oncomplete';
   const callback = Object.getOwnPropertyDescriptor(subject, key)?.value;
   // A stack trace finds the method's name only in a plain property.
   const set = (/** @type {unknown} */ value) =>

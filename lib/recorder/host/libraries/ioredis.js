@@ -1,7 +1,7 @@
 // ioredis. Its channel is not used: while that has a subscriber, ioredis swallows the rejection of a
 // command that nobody awaits, and turns the arguments of most commands into strings.
 
-const { isPending } = require('../../requests/waits/call');
+const { Wait, isPending } = require('../../requests/waits/call');
 const { redisCall } = require('../../requests/waits/words');
 const { Stamp } = require('../stamp');
 
@@ -58,6 +58,7 @@ function follow({ default: { prototype } }, { host, calls, owners, sockets }) {
         ? calls.stampFor(work, COMMAND, subject, command.name, earlier)
         : calls.stamp(COMMAND, subject, command.name, command.name.length);
     call.promise = command.promise;
+    if (earlier) Wait.of(call).count = 0;
     Made.note(command, call);
     if (isSent) line.join(call);
   });

@@ -58,6 +58,13 @@ function sample(family, time, polled, stepMs, isLast) {
   const open = new Set(calls.filter((call) => call.isOpen));
   const real = calls.filter(({ kind }) => kind.role !== 'await');
   const asked = real.filter(({ kind }) => kind.role === 'call' || kind.role === 'pool');
+  // What shows that the call before it was over. A timer that outlasts the next call may be a time limit.
+  const steps = real.filter(
+    ({ kind: { role }, start, subject }) =>
+      role === 'call' ||
+      role === 'pool' ||
+      (role === 'timer' && start + subject._idleTimeout - 1 <= nextStart(asked, start)),
+  );
   // Calls that came and went since the last look stand for that time only if this look finds one open.
   const isSampled = isLast || real.some((call) => call.start > last && open.has(call));
   family.calls = [...open].filter(({ kind }) => kind.role !== 'yield' || asked.length === 0);
@@ -85,7 +92,7 @@ function sample(family, time, polled, stepMs, isLast) {
     }
     if (wait.heardAt <= last) {
       const end = Math.min(
-        nextStart(due === undefined ? asked : real, Math.max(call.start, last, (due ?? 0) - 1)),
+        nextStart(due === undefined ? steps : real, Math.max(call.start, last, (due ?? 0) - 1)),
         time,
       );
       wait.until = wasSeen || isSampled ? end : call.start;
@@ -156,7 +163,7 @@ function joined(run) {
   /** @type {Map<string, { wait: Wait, ms: number }>} */
   const sums = new Map();
   for (const wait of run) {
-    const key = `${wait.role}\n${wait.what}\n${wait.stack?.place}`;
+    const key = `${wait.role}${wait.purpose}\n${wait.what}\n${wait.stack?.place}`;
     const sum = sums.get(key) ?? { wait: wait.with({ count: 0 }), ms: 0 };
     sums.set(key, sum);
     sum.wait.count += wait.count;

@@ -132,7 +132,12 @@ function pathOf(ended, open, outcome) {
   const pending = isPending ? holding(open) : undefined;
   const waits = withTimeOuts(ended, isPending ? [] : open, movedAfter, outcome.saysTimeOut)
     // A library's own timer can fire at any time.
-    .filter((wait) => wait.role !== 'timer' || wait.chain || (!wait.purpose && movedAfter(wait)));
+    .filter(
+      (wait) =>
+        wait.role !== 'timer' ||
+        wait.chain ||
+        (!wait.purpose && (wait.count > 1 || movedAfter(wait))),
+    );
   if (pending) waits.push(pending.with({ until, ready: Infinity, pending: true }));
   // A reply whose body nobody reads held the request until it was last heard.
   for (const wait of open)
