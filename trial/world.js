@@ -130,4 +130,7 @@ async function inTurn(count, fn) {
   for (let i = 0; i < count; i++) await fn(i).then(() => sleep(300));
 }
 
-module.exports = { Server, atOnce, inTurn, install, openWorld, sql };
+/** A search for all of these reads a large table for well over `slowMs`, on a fast machine too. */
+const ABSENT = ['nobody', 'nothing', 'nowhere', 'never', 'none'];
+
+module.exports = { ABSENT, Server, atOnce, inTurn, install, openWorld, sql };

@@ -3,7 +3,7 @@
 const { execFileSync } = require('node:child_process');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { startPostgres } = require('../../test/system/databases');
-const { atOnce, inTurn, sql } = require('../world');
+const { ABSENT, atOnce, inTurn, sql } = require('../world');
 
 /** The `directus` command looks for updates, and this file does not. */
 const ENTRY = 'node_modules/@directus/api/dist/cli/run.js';
@@ -34,12 +34,13 @@ const TABLES = `
   create table orders (id serial primary key, note text);
   insert into authors (name) select md5(n::text) from generate_series(1, 2000) n;
   insert into articles (title, body, author, written)
-    select md5(n::text), repeat('text ', 40), 1 + n % 2000, now() from generate_series(1, 80000) n;
-  insert into comments (body, article, author) select md5(n::text), n, 1 + n % 2000 from generate_series(1, 40000) n;
-  insert into events (visitor) select md5(n::text) from generate_series(1, 3500000) n;
+    select md5(n::text), repeat('text ', 40), 1 + n % 2000, now() from generate_series(1, 160000) n;
+  insert into comments (body, article, author) select md5(n::text), n, 1 + n % 2000 from generate_series(1, 60000) n;
+  insert into events (visitor) select md5(n::text) from generate_series(1, 2000000) n;
   analyze;`;
 
-const search = (server) => server.send('GET /items/events?filter[visitor][_icontains]=nobody');
+const FILTER = JSON.stringify({ _or: ABSENT.map((word) => ({ visitor: { _icontains: word } })) });
+const search = (server) => server.send(`GET /items/events?filter=${encodeURIComponent(FILTER)}`);
 
 module.exports = {
   title: 'Directus 11',
@@ -85,7 +86,7 @@ module.exports = {
     'deep relations': {
       stage: (server) =>
         inTurn(3, () =>
-          server.send('GET /items/comments?limit=30000&fields=*.*.*').catch(() => {}),
+          server.send('GET /items/comments?limit=60000&fields=*.*.*').catch(() => {}),
         ),
       route: /GET \/items/,
       says: /nested|parent|relation|run-ast|times/i,

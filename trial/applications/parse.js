@@ -2,7 +2,7 @@
 
 const { setTimeout: sleep } = require('node:timers/promises');
 const { startMongodb } = require('../../test/system/databases');
-const { atOnce, inTurn } = require('../world');
+const { ABSENT, atOnce, inTurn } = require('../world');
 
 const USER = { username: 'visitor', password: 'trial-password' };
 
@@ -15,17 +15,19 @@ async function withDatabase(world, fn) {
 const CLASSES = {
   Author: [2000, { name: 'string' }, (n) => ({ name: `author ${n}` })],
   Article: [
-    40_000,
+    80_000,
     { body: 'string', author: '*Author' },
     (n) => ({ body: 'text '.repeat(40), _p_author: `Author$id${n % 2000}` }),
   ],
-  Comment: [30_000, { article: '*Article' }, (n) => ({ _p_article: `Article$id${n}` })],
+  Comment: [60_000, { article: '*Article' }, (n) => ({ _p_article: `Article$id${n}` })],
   Event: [900_000, { visitor: 'string' }, (n) => ({ visitor: `visitor number ${n}` })],
   Order: [1, { note: 'string' }, () => ({ note: '' })],
 };
 
 const NOBODY = encodeURIComponent(
-  JSON.stringify({ visitor: { $regex: '.*nobody', $options: 'i' } }),
+  JSON.stringify({
+    $or: ABSENT.map((word) => ({ visitor: { $regex: `.*${word}`, $options: 'i' } })),
+  }),
 );
 const search = (server) => server.send(`GET /parse/classes/Event?where=${NOBODY}`);
 const order = (server) => server.send('POST /parse/classes/Order', { note: 'new' });
@@ -86,14 +88,14 @@ module.exports = {
       says: /^waited \d+ ms for mongodb \S+ \(find Event\)/,
     },
     'a huge page': {
-      stage: (server) => inTurn(3, () => server.send('GET /parse/classes/Article?limit=40000')),
+      stage: (server) => inTurn(3, () => server.send('GET /parse/classes/Article?limit=80000')),
       route: /GET \/parse\/classes/,
       says: /the response was \d+ MB/,
     },
     'deep relations': {
       stage: (server) =>
         inTurn(3, () =>
-          server.send('GET /parse/classes/Comment?limit=30000&include=article.author'),
+          server.send('GET /parse/classes/Comment?limit=60000&include=article.author'),
         ),
       route: /GET \/parse\/classes/,
       says: /include|pointer|the response was \d+ MB/i,

@@ -4,7 +4,7 @@ const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 const { startPostgres } = require('../../test/system/databases');
-const { atOnce, inTurn, sql } = require('../world');
+const { ABSENT, atOnce, inTurn, sql } = require('../world');
 
 const PRODUCTS = 500;
 const SIZES = ['S', 'M', 'L', 'XL'];
@@ -30,7 +30,7 @@ function catalogue() {
 
 const CUSTOMERS = `
   insert into customer ("firstName", "lastName", "emailAddress")
-    select 'first', md5(n::text), n || '@example.com' from generate_series(1, 1600000) n;
+    select 'first', md5(n::text), n || '@example.com' from generate_series(1, 800000) n;
   insert into customer_channels_channel select id, 1 from customer;
   analyze;`;
 
@@ -38,10 +38,11 @@ const shop = (server, query) => server.send('POST /shop-api', { query });
 const admin = (server, query) => server.send('POST /admin-api', { query });
 const LOGIN =
   'mutation SignIn { login(username: "admin", password: "trial-password") { __typename } }';
+const FILTERS = ABSENT.map((word) => `{ lastName: { regex: ".*${word}" } }`);
 const search = (server) =>
   admin(
     server,
-    'query FindCustomer { customers(options: { filter: { lastName: { regex: "n.*obody" } } }) { items { id } } }',
+    `query FindCustomer { customers(options: { filter: { _or: [${FILTERS}] } }) { items { id } } }`,
   );
 
 module.exports = {
