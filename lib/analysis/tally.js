@@ -116,12 +116,13 @@ class Tally {
 
   /** @param {Pick<Judged, 'header' | 'verdict' | 'place' | 'blocker'> & { file?: string }} record */
   offerExample({
-    header: { id, trigger, ms, clipped, holders, label },
+    header: { id, trigger, ms: partMs, afterMs = 0, clipped, holders, label },
     file,
     verdict,
     place,
     blocker,
   }) {
+    const ms = afterMs + partMs;
     const rank =
       (trigger === 'slow' ? 16 : 0) +
       (blocker && blocker.label !== label ? 0 : 8) +

@@ -192,3 +192,12 @@ test('the parts of a hang or of a stuck request are one record of their label, w
   assert.match(hung.verdict, /^blocked 20000 ms by GET \/hang/);
   assert.deepEqual([stuck.requests, stuck.waitedMs, more], [1, 12_000, []]);
 });
+
+test("a problem's example is the part that ends a request, though an earlier part is longer", () => {
+  const http = { method: 'GET', open: true };
+  const [{ verdict }] = summary([
+    waiting('GET /stuck', QUERY, 5000, { since: 0, http }),
+    waiting('GET /stuck', QUERY, 4000, { since: 5000, afterMs: 5000 }),
+  ]);
+  assert.match(verdict, /\(the last 4.0 s of 9.0 s\)$/);
+});
