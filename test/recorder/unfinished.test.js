@@ -113,6 +113,25 @@ describe('the verdict', { skip, concurrency: 2 }, () => {
   }
 });
 
+test("a request's brief pause is not taken for where its label's others are stuck", {
+  skip,
+}, async () => {
+  const { result } = await scenario(async ({ wp, sleep }) => {
+    wp.start({ slowMs: 300, stallMs: false });
+    async function pause() {
+      await sleep(150);
+    }
+    const stuck = () => new Promise(() => {});
+    wp.track('job', stuck);
+    await sleep(500);
+    wp.track('job', () => pause().then(stuck));
+    await sleep(50);
+    const { stuck: groups } = await wp.capture();
+    return groups.filter(({ oldestMs }) => oldestMs > 500).map(({ site }) => site ?? 'unknown');
+  });
+  assert.deepEqual(result, ['unknown']);
+});
+
 async function outage({ wp, serve, connect, sleep }, how) {
   wp.start({ slowMs: 100, stallMs: false });
   if (how === 'listener') process.on('SIGTERM', () => process.exit(0));

@@ -268,15 +268,11 @@ class Waits {
       wait.chain = holding(open.filter(({ role }) => role === 'await'))?.chain;
     // Which `await` is the innermost shows only once their promises have been read.
     if (wait?.role === 'await' && !wait.chain) return wait;
-    if (family?.isTraced && wait?.stack && (wait.role === 'await' || wait.role === 'timer'))
+    // Where a request is only passing through says nothing of where others are stuck.
+    const isStuck = now() - (wait?.from ?? work.start) > (work.age?.slowMs || Infinity);
+    if (isStuck && family?.isTraced && wait?.stack && ['await', 'timer'].includes(wait.role))
       this.sites.learnUnseen(label, wait.what, wait.stack);
-    else if (
-      family?.awaitsHeard &&
-      !wait &&
-      work.age?.slowMs &&
-      now() - work.start > work.age.slowMs
-    )
-      this.sites.learnUnseen(label, NOTHING, undefined);
+    if (isStuck && family?.awaitsHeard && !wait) this.sites.learnUnseen(label, NOTHING, undefined);
     if (wait?.stack) this.sites.learn(label, wait.what, wait.stack);
     const unseen = wait || !work.age ? undefined : this.sites.getUnseen(label);
     if (!unseen) return wait;
