@@ -405,9 +405,9 @@ test('perfMap names code from before and after the start', {
 });
 
 test('a tracked promise that never settles is logged once, and then let go with the promise', async () => {
-  const { records } = await scenario(
-    async ({ wp, sleep, spin, until }) => {
-      wp.start({ stallMs: 100, slowMs: 100, hangMs: 400 });
+  const { records, result } = await scenario(
+    async ({ wp, sleep, until }) => {
+      wp.start({ stallMs: false, slowMs: 100, hangMs: 400 });
       const kept = new Promise(() => {});
       wp.track('kept', () => kept);
       wp.track('abandoned', () => new Promise(() => {}));
@@ -415,14 +415,11 @@ test('a tracked promise that never settles is logged once, and then let go with 
       global.gc();
       await until(() => wp.stats().records >= 2);
       await sleep(100);
-      spin(200);
-      return typeof kept;
+      const { inFlight } = await wp.capture();
+      return { open: inFlight.map(({ label }) => label), kept: typeof kept };
     },
     { flags: ['--expose-gc'] },
   );
   assert.equal(records.filter(({ label }) => label === 'abandoned').length, 1);
-  assert.deepEqual(
-    records.find(({ trigger }) => trigger === 'stall').inFlight.map(({ label }) => label),
-    ['kept'],
-  );
+  assert.deepEqual(result.open, ['kept']);
 });
