@@ -187,7 +187,7 @@ class Run {
     // The last turn may prove to be a stall.
     const { error } = await this.#recorder.catchUp('barrier');
     this.#flushIncidents();
-    if (!error) await this.#recorder.catchUp('flush');
+    if (!error) await this.#recorder.flush();
     await this.#recorder.flushVerdicts();
     const counts = { ...this.counts(), ...this.#recorder.close() };
     this.#untilClosed.undo();

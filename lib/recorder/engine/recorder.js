@@ -142,6 +142,14 @@ class Recorder {
     );
   }
 
+  /** Resolves when all is written. A queue that was full has room by then to tell what it lost. */
+  async flush() {
+    const { error } = await this.catchUp('flush');
+    if (error || !this.#reminder) return;
+    this.remind();
+    await this.catchUp('flush');
+  }
+
   /** For an exit: the same without the event loop. From then on records are written at once. @param {boolean} disk */
   drain(disk) {
     this.#exiting ||= disk;
