@@ -150,6 +150,18 @@ test('a fan-out through a pool keeps its time and its counts', () => {
   assert.ok(Math.abs(pool[0] + db[0] - 4500) <= 20, `${pool} and ${db}`);
 });
 
+test("calls made at once count together, whether their own line or their await's is known", () => {
+  const [called, awaited] = [3, 2].map((line) => ({ ...at('list'), place: `list ${line}` }));
+  const calls = Array.from({ length: 30 }, (_, i) =>
+    wait('db', 0, 10 * (i + 1), { chain: i < 10 ? called : awaited }),
+  );
+  const { places } = storyOf(calls, [], { since: 0, until: 300, ranMs: 0 }, () => {});
+  assert.deepEqual(
+    places.map(({ count }) => count),
+    [30],
+  );
+});
+
 test('a request with too many different waits keeps the longest, and says so', () => {
   const family = new Family();
   family.addWait(wait('slow', -900, 0));

@@ -161,6 +161,10 @@ function pathOf(ended, open, outcome) {
   return { path: withAwaits(path, withRole('await'), outcome), waits };
 }
 
+/** @param {Wait} wait @param {Stack | undefined} stack */
+const functionOf = ({ what, pending, timedOut }, stack) =>
+  `${what}\n${stack?.steps[0].frame}\n${pending}${timedOut}`;
+
 /** The function that nearly all of these are in, if there is one. @param {Stack[]} stacks */
 function usualOf(stacks) {
   const usual = stacks[stacks.length >> 1];
@@ -229,12 +233,14 @@ function storyOf(ended, open, outcome, lend) {
       return { times: [from, isDelayed ? ready : end, end], place };
     });
   // Calls that were made at once, or that no sweep met, count with the rest.
+  // Some may be known by the line of the call, and others by that of the `await`.
+  const byFunction = new Map(
+    Array.from(places.values(), (place) => [functionOf(place.wait, place.stack), place]),
+  );
   for (const wait of waits) {
-    const place =
-      !counted.has(wait) &&
-      wait.what &&
-      wait.until > outcome.since &&
-      places.get(keyOf(wait, stackOf(wait.what, wait.stack)));
+    if (counted.has(wait) || !wait.what || wait.until <= outcome.since) continue;
+    const stack = stackOf(wait.what, wait.stack);
+    const place = places.get(keyOf(wait, stack)) ?? byFunction.get(functionOf(wait, stack));
     if (place && place.wait.role === wait.role) place.count += wait.count;
   }
 
