@@ -11,14 +11,18 @@ const CATALOG = /** @type {const} */ ({
   signals: [
     'Handlers in front of SIGPROF, and of SIGTERM, SIGINT and SIGABRT while those are fatal',
     'Always, but on Windows',
-    'Ticks, and last records',
+    'To take samples, and to write the last records',
   ],
   process: [
     "Listeners for `exit`, `uncaughtExceptionMonitor` and `removeListener` on `process`, and for the `signal` option's signal",
     ALWAYS,
-    'Last records',
+    'To write the last records',
   ],
-  execve: ['`process.execve`, and its channel', ALWAYS, 'A tick would kill the new program'],
+  execve: [
+    '`process.execve`, and its channel',
+    ALWAYS,
+    "The sampler's signal would kill the new program",
+  ],
   output: [
     'The writes of `process.stdout` and `process.stderr`, and `fs.write` and `fs.writeSync` for descriptors 1 and 2',
     'When the log goes there',
@@ -38,7 +42,7 @@ const CATALOG = /** @type {const} */ ({
   closures: [
     "A `node:inspector` session with no port and no debugger, which reads the variables of a server's listener",
     'For some milliseconds, when its routes are new',
-    'Route templates',
+    'To name routes',
   ],
   clients: [
     "Node's and undici's channels for outbound calls and sockets, and listeners on those",
@@ -70,7 +74,11 @@ const CATALOG = /** @type {const} */ ({
     AWAITS,
     'To read a chain of `await`s',
   ],
-  code: ["V8's handler for JIT events", 'Always, but on Windows', 'To tell tiers'],
+  code: [
+    "V8's handler for JIT events",
+    'Always, but on Windows',
+    'To tell interpreted code from optimized code',
+  ],
   allocations: [
     "V8's sampling heap profiler, unless the application's is running",
     'Only with `allocations`',
@@ -84,36 +92,40 @@ const CATALOG = /** @type {const} */ ({
   pg: [
     'pg: `query` of `Client`; `connect`, `query`, `newClient` and `_releaseOnce` of `Pool`',
     LOADED,
-    'Words, pools and holders',
+    'To name queries, pools and their holders',
   ],
   postgres: [
     'postgres 4: its channels `postgres:query` and `postgres:pool`',
     AWAITS,
-    'Words and pools',
+    'To name calls and pools',
   ],
   mysql2: [
     'mysql2: `addCommand` of a connection; `query`, `execute`, `getConnection` and the release of a pool',
     LOADED,
-    'Words, pools and holders',
+    'To name queries, pools and their holders',
   ],
-  ioredis: ['ioredis: `initPromise` and `sendCommand`', LOADED, 'Words'],
-  redis: ['redis: `addCommand` of its queue, and `execute` of its pool', LOADED, 'Words and pools'],
+  ioredis: ['ioredis: `initPromise` and `sendCommand`', LOADED, 'To name commands'],
+  redis: [
+    'redis: `addCommand` of its queue, and `execute` of its pool',
+    LOADED,
+    'To name calls and pools',
+  ],
   mongodb: [
     'mongodb: `checkOut` of its pool, and the callbacks of a waiter there',
     LOADED,
-    'Pools and holders',
+    'To name pools and their holders',
   ],
   knex: [
     'knex: `acquireConnection`, the callback of a waiter in its pool, and `_query` of its PostgreSQL dialect',
     LOADED,
-    "Pools, holders, and a query's promise",
+    'To name pools, their holders, and who awaits a query',
   ],
   sequelize: [
     'sequelize: `acquire` of its pool, and the callback of a waiter there',
     LOADED,
-    'Pools and holders',
+    'To name pools and their holders',
   ],
-  undici: ['undici: `dispatch`', LOADED, 'Pools and holders'],
+  undici: ['undici: `dispatch`', LOADED, 'To name pools and their holders'],
   bullmq: ['bullmq: `callProcessJob` of `Worker`', 'Once the application loads it', 'To time jobs'],
 });
 
