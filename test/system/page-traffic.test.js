@@ -78,7 +78,7 @@ test('Group counts requests as list does, folded ones too, and sorts by the time
 
 test("Functions has top's figures, and a search has one share in every view", async (t) => {
   const { page, tab, rows, text, clickRow } = await visit(t, `${night}#view=functions`);
-  const top = command('top', 'night.log');
+  const top = command('top', 'night.log', '-n', '0');
   for (const row of await rows('Functions')) {
     const { self, total } = top.find(({ frame }) =>
       row.endsWith(`% ${frame.replace(/ \((.+:\d+)\)$/, ' $1')}`),
