@@ -155,10 +155,11 @@ test("calls made at once count together, whether their own line or their await's
   const calls = Array.from({ length: 30 }, (_, i) =>
     wait('db', 0, 10 * (i + 1), { chain: i < 10 ? called : awaited }),
   );
-  const { places } = storyOf(calls, [], { since: 0, until: 300, ranMs: 0 }, () => {});
+  calls.push(wait('db', -2, 0, { caller: called, count: 20 }));
+  const { places } = storyOf(calls, [], { since: -2, until: 300, ranMs: 0 }, () => {});
   assert.deepEqual(
     places.map(({ count }) => count),
-    [30],
+    [50],
   );
 });
 

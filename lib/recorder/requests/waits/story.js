@@ -194,6 +194,10 @@ function storyOf(ended, open, outcome, lend) {
   const places = new Map();
   const keyOf = (/** @type {Wait} */ wait, /** @type {Stack | undefined} */ stack) =>
     `${wait.what}\n${stack?.near ? stack.frames : stack?.place}\n${wait.pending}${wait.timedOut}`;
+  // Of calls that were made at once, the first are known by their own line, and the rest by that of the `await`.
+  const awaited = new Map(
+    waits.flatMap((wait) => (wait.chain ? [[functionOf(wait, wait.chain), wait.chain]] : [])),
+  );
   const counted = new Set();
   let [end, waitedMs] = [outcome.since, 0];
   const told = path
@@ -203,7 +207,9 @@ function storyOf(ended, open, outcome, lend) {
       const { what, pending, timedOut } = wait;
       // A connection is waited for just before the call that it is for.
       const after = wait.role === 'pool' ? steps[i + 1]?.stack : undefined;
-      const stack = stackOf(what, step.stack) ?? (after && { ...after, near: true });
+      const isBurst = wait.count > 1 && !wait.chain && until - step.from < SWEEP_MS;
+      const known = (isBurst && awaited.get(functionOf(wait, step.stack))) || step.stack;
+      const stack = stackOf(what, known) ?? (after && { ...after, near: true });
       const place = places.get(keyOf(wait, stack)) ?? {
         what,
         frames: stack?.frames,
@@ -233,7 +239,6 @@ function storyOf(ended, open, outcome, lend) {
       return { times: [from, isDelayed ? ready : end, end], place };
     });
   // Calls that were made at once, or that no sweep met, count with the rest.
-  // Some may be known by the line of the call, and others by that of the `await`.
   const byFunction = new Map(
     Array.from(places.values(), (place) => [functionOf(place.wait, place.stack), place]),
   );
