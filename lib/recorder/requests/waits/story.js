@@ -195,9 +195,8 @@ function storyOf(ended, open, outcome, lend) {
   const keyOf = (/** @type {Wait} */ wait, /** @type {Stack | undefined} */ stack) =>
     `${wait.what}\n${stack?.near ? stack.frames : stack?.place}\n${wait.pending}${wait.timedOut}`;
   // Of calls that were made at once, the first are known by their own line, and the rest by that of the `await`.
-  const awaited = new Map(
-    waits.flatMap((wait) => (wait.chain ? [[functionOf(wait, wait.chain), wait.chain]] : [])),
-  );
+  const awaitIn = (/** @type {string} */ fn) =>
+    waits.findLast((wait) => wait.chain && functionOf(wait, wait.chain) === fn)?.chain;
   const counted = new Set();
   let [end, waitedMs] = [outcome.since, 0];
   const told = path
@@ -208,7 +207,7 @@ function storyOf(ended, open, outcome, lend) {
       // A connection is waited for just before the call that it is for.
       const after = wait.role === 'pool' ? steps[i + 1]?.stack : undefined;
       const isBurst = wait.count > 1 && !wait.chain && until - step.from < SWEEP_MS;
-      const known = (isBurst && awaited.get(functionOf(wait, step.stack))) || step.stack;
+      const known = (isBurst && awaitIn(functionOf(wait, step.stack))) || step.stack;
       const stack = stackOf(what, known) ?? (after && { ...after, near: true });
       const place = places.get(keyOf(wait, stack)) ?? {
         what,
